@@ -1,0 +1,5 @@
+"""`python -m xbench`."""
+
+from xbench.cli.main import main
+
+main()

@@ -1,0 +1,23 @@
+"""The entry point. Commands import their heavy libraries when they run, so help is quick."""
+
+import sys
+
+import typer
+
+from xbench.errors import XbenchError
+
+app = typer.Typer(
+    help="Which is faster, Julia or Python, by how much, and is the comparison fair?",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+def main() -> None:
+    try:
+        app(prog_name="xbench")
+    except XbenchError as error:
+        print(f"xbench: {error}", file=sys.stderr)
+        sys.exit(2)

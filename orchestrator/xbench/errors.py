@@ -1,0 +1,19 @@
+"""Errors that users can mend. The command line prints them without a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class XbenchError(Exception):
+    """Bad usage, bad input or an unusable machine. The message names the cause and the fix."""
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """A sentence that offers the nearest choice, or else lists them."""
+    known = list(choices)
+    near = get_close_matches(word, known, n=1, cutoff=0.6)
+    if near:
+        return f"Did you mean '{near[0]}'?"
+    if not known:
+        return "There are none to choose from."
+    return f"Choose from: {', '.join(known[:12])}{', …' if len(known) > 12 else ''}."

@@ -1,0 +1,1 @@
+"""Output checks, statistics and findings, as pure functions."""

@@ -1,0 +1,1 @@
+"""Warm-up, rounds, replicates and stopping."""

@@ -1,0 +1,1 @@
+"""Results for people: the terminal, Altair charts and the static site."""

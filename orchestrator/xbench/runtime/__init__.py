@@ -1,0 +1,1 @@
+"""Finding Julia and Python, starting and stopping workers, and applying policies."""

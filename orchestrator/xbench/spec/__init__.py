@@ -1,0 +1,1 @@
+"""Workloads, suites and options, turned into validated, frozen values."""

@@ -1,0 +1,1 @@
+"""The DuckDB database: schema, views, migrations, import and export."""

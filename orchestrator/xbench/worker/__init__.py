@@ -1,0 +1,1 @@
+"""What runs inside a measured Python process: the standard library and NumPy only."""
