@@ -76,8 +76,7 @@ class Variant:
     requires: tuple[str, ...] = ()  # packages of its language
     python: Path | None = None  # None: the active virtual environment, else xbench's
     julia_project: Path | None = None
-    output: str | None = None  # the input that it writes its result into
-    extra_inputs: tuple[Input, ...] = ()  # buffers that only this variant takes, passed first
+    output: str | None = None  # the input it writes its result into; left out if f does not take it
     asides: tuple[Aside, ...] = ()
     accept: dict[str, str] = field(default_factory=dict)  # finding code → reason
     skip_reason: str | None = None
