@@ -1,0 +1,192 @@
+"""Opening the database. Connections are short, since any open one locks out other writers."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import re
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from xbench.errors import XbenchError
+from xbench.store import schema
+
+PATIENCE_S = 3.0  # outlasts another xbench's write, but not someone's open shell
+
+# Extensions are never fetched, and Python's variables are never read as tables.
+OFFLINE: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "python_enable_replacements": False,
+}
+_SETTINGS = OFFLINE | {"storage_compatibility_version": schema.STORAGE_VERSION}
+
+
+BAD_DATA = (duckdb.DataError, duckdb.IntegrityError, duckdb.InvalidInputException)
+
+
+class DatabaseBusy(XbenchError):
+    """Another program has the database open."""
+
+
+class DatabaseMissing(XbenchError):
+    """Nothing has been stored at this path yet."""
+
+
+def exists(db: Path) -> bool:
+    """An empty file, as mktemp leaves, counts as no database."""
+    try:
+        return db.is_dir() or db.stat().st_size > 0
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    except OSError as error:
+        raise XbenchError(f"Can't read {db}: {error.strerror}. Choose another --db.") from error
+
+
+@contextmanager
+def connect(
+    db: Path, *, write: bool = False, patience_s: float | None = None, **settings: Any
+) -> Iterator[duckdb.DuckDBPyConnection]:
+    """Open an xbench database that exists. A writer brings it up to date."""
+    if not exists(db):
+        raise DatabaseMissing(
+            f"There is no database at {db}. Run `xbench compare ackley` to start one, "
+            "or name another with --db."
+        )
+    patience_s = PATIENCE_S if patience_s is None else patience_s
+    with closing(_open(db, write, patience_s, _SETTINGS | settings)) as connection:
+        try:
+            version = _known_version(connection, db)
+            if write and version < schema.current_version():
+                schema.migrate(connection, version)
+            yield connection
+        except duckdb.Error as error:
+            action = "write to" if write else "read"
+            raise XbenchError(f"Can't {action} {db}: {first_line(error)}") from error
+
+
+def first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0]
+
+
+def _open(
+    db: Path, write: bool, patience_s: float, settings: dict[str, Any]
+) -> duckdb.DuckDBPyConnection:
+    deadline = time.monotonic() + patience_s
+    while True:
+        try:
+            # The prefix keeps DuckDB from opening a CSV or SQLite file as though it were its own.
+            return duckdb.connect(f"duckdb:{db.resolve()}", read_only=not write, config=settings)
+        except (duckdb.Error, UnicodeError, TypeError) as error:
+            if not _is_lock(error):
+                raise _unreadable(db, error) from error
+            if time.monotonic() >= deadline:
+                holder = re.search(r"PID (\d+)", str(error))
+                who = f"process {holder[1]}" if holder else "another connection"
+                raise DatabaseBusy(
+                    f"{db} is held open by {who}. Close that shell or notebook connection."
+                ) from error
+            time.sleep(0.05)
+
+
+def _is_lock(error: Exception) -> bool:
+    signs = ("Could not set lock", "different configuration", "file handle conflict")
+    return any(sign in str(error) for sign in signs)
+
+
+def _unreadable(db: Path, error: Exception) -> XbenchError:
+    text = str(error)
+    if db.is_dir():
+        return XbenchError(f"{db} is a folder. Name a file, such as {db / 'xbench.duckdb'}.")
+    if "not a valid DuckDB" in text:
+        return _foreign(db)
+    if "version number" in text or "newer version" in text:
+        return XbenchError(f"{db} was written by a newer DuckDB. Upgrade xbench and duckdb.")
+    if "Cannot open file" in text or not isinstance(error, duckdb.Error):
+        return XbenchError(f"Can't open {db}: {first_line(error)}. Choose another with --db.")
+    return XbenchError(
+        f"{db} is truncated or damaged ({first_line(error)}). Restore it, or name another file."
+    )
+
+
+def _foreign(db: Path) -> XbenchError:
+    return XbenchError(f"{db} is not an xbench database, so it is left alone. Name another file.")
+
+
+def _known_version(connection: duckdb.DuckDBPyConnection, db: Path) -> int:
+    version = schema.stored_version(connection)
+    if version is None:
+        raise _foreign(db)
+    refuse_newer(version, db)
+    return version
+
+
+def refuse_newer(version: int, path: Path) -> None:
+    if version > schema.current_version():
+        raise XbenchError(
+            f"{path} was written by a newer xbench (format {version}; this one reads up to "
+            f"{schema.current_version()}). Upgrade xbench."
+        )
+
+
+def prepare(db: Path) -> None:
+    """Make the database if there is none. Refuse one that xbench must not or cannot write."""
+    db = db.resolve()
+    try:
+        if not exists(db):
+            _create(db)
+        else:
+            # Read-only, so that a file that turns out to be someone else's is not touched.
+            with suppress(DatabaseBusy), connect(db, patience_s=0, threads=1):
+                pass
+    except (OSError, duckdb.Error) as error:
+        cause = error.strerror if isinstance(error, OSError) else first_line(error)
+        raise XbenchError(f"Can't create {db}: {cause}. Choose another with --db.") from error
+    if not (os.access(db, os.W_OK) and os.access(db.parent, os.W_OK)):
+        raise XbenchError(f"{db} or its folder is read-only. Choose another with --db.")
+
+
+def _create(db: Path) -> None:
+    """Build it under another name, so that no one ever sees half a database."""
+    db.parent.mkdir(parents=True, exist_ok=True)
+    draft = db.with_name(f"{db.name}.new")
+    with _turn_in(db.parent):
+        if exists(db):
+            return
+        _remove(draft)  # left by a process that was killed here
+        try:
+            # Small blocks keep a database of a few runs well under a megabyte.
+            settings = _SETTINGS | {"threads": 1, "default_block_size": 16384}
+            with closing(_open(draft, True, 0, settings)) as connection:
+                schema.migrate(connection, 0)
+                connection.execute("CHECKPOINT")
+            _log_of(db).unlink(missing_ok=True)  # of a database that has since been deleted
+            draft.replace(db)
+        finally:
+            _remove(draft)
+
+
+def _log_of(db: Path) -> Path:
+    return db.with_name(f"{db.name}.wal")
+
+
+def _remove(db: Path) -> None:
+    db.unlink(missing_ok=True)
+    _log_of(db).unlink(missing_ok=True)
+
+
+@contextmanager
+def _turn_in(folder: Path) -> Iterator[None]:
+    """Lock the folder itself, which leaves no lock file behind."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        with suppress(OSError):  # NFS locks only files
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,178 @@
+"""Reading stored runs back as records."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from xbench.errors import XbenchError, suggest
+from xbench.records import Comparison, Run, Slice
+from xbench.store import database, schema, spool
+from xbench.store.rows import Row, Rows, comparisons_from, run_from
+from xbench.store.write import newest_of
+
+
+@contextmanager
+def reading(db: Path, say: spool.Say = spool.to_stderr) -> Iterator[duckdb.DuckDBPyConnection]:
+    """A read-only connection to an up-to-date database, with waiting results taken in first."""
+    try:
+        spool.take_in(db, say)
+    except (XbenchError, OSError) as error:
+        with database.connect(db, patience_s=0):  # if it can't even be read, that is the error
+            say(f"Some results are left out. {spool.kept_message(db, error)}")
+    with _up_to_date(db) as connection:
+        yield connection
+
+
+@contextmanager
+def _up_to_date(db: Path, patience_s: float | None = None) -> Iterator[duckdb.DuckDBPyConnection]:
+    with database.connect(db, patience_s=patience_s) as connection:
+        if schema.stored_version(connection) == schema.current_version():
+            yield connection
+            return
+    with database.connect(db, write=True, patience_s=patience_s) as connection:
+        yield connection
+
+
+def fetch(
+    connection: duckdb.DuckDBPyConnection, query: str, parameters: Sequence[Any] = ()
+) -> list[Row]:
+    cursor = connection.execute(query, parameters)
+    names = [column[0] for column in cursor.description]
+    return [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]
+
+
+def select_comparisons(
+    connection: duckdb.DuckDBPyConnection,
+    where: str = "true",
+    parameters: Sequence[Any] = (),
+    *,
+    slices: bool = False,
+) -> list[Comparison]:
+    """The comparisons that meet a condition on the view `comparisons`, in the order measured."""
+    return comparisons_from(_select(connection, where, parameters, slices))
+
+
+def _select(
+    connection: duckdb.DuckDBPyConnection, where: str, parameters: Sequence[Any], slices: bool
+) -> Rows:
+    chosen = f"comparison_id IN (SELECT comparison_id FROM stored_comparisons WHERE {where})"
+    used = f"sha256 IN (SELECT source_sha256 FROM stored_variants WHERE {chosen})"
+    conditions = {
+        schema.COMPARISONS: f"({where}) ORDER BY position, comparison_id",
+        schema.VARIANTS: f"{chosen} ORDER BY variant_index",
+        schema.FINDINGS: f"{chosen} ORDER BY position",
+        schema.SOURCES: used,
+    }
+    rows = {
+        table: fetch(connection, f"SELECT * FROM {table} WHERE {condition}", parameters)
+        for table, condition in conditions.items()
+    }
+    if slices:
+        found = connection.execute(
+            f"""SELECT comparison_id, variant_index, {", ".join(Slice._fields)} FROM stored_slices
+            WHERE {chosen} ORDER BY comparison_id, variant_index, position""",
+            parameters,
+        ).fetchall()
+        rows[schema.SLICES] = [
+            {"comparison_id": key[0], "variant_index": key[1], "slices": [r[2:] for r in group]}
+            for key, group in groupby(found, key=lambda row: row[:2])
+        ]
+    return rows
+
+
+def load_runs(db: Path, say: spool.Say = spool.to_stderr) -> list[Run]:
+    """Oldest first."""
+    with reading(db, say) as connection:
+        rows = fetch(connection, "SELECT * FROM stored_runs ORDER BY started_at, run_id")
+    return [run_from(row) for row in rows]
+
+
+def load_run(
+    db: Path, run_id: str | None = None, say: spool.Say = spool.to_stderr, *, slices: bool = True
+) -> tuple[Run, list[Comparison]]:
+    """A run by its id or the start of it, else the newest that has results.
+
+    Results that wait in the spool are included.
+    """
+    waiting = _left_waiting(db, say)
+    patience_s = 0 if waiting[schema.RUNS] else None  # it has waited once already
+    try:
+        with _up_to_date(db, patience_s) as connection:
+            runs = fetch(connection, "SELECT * FROM runs")
+            run = _choose(db, runs, waiting, run_id)
+            stored = _select(connection, "run_id = ?", [run.run_id], slices)
+    except database.DatabaseBusy as busy:
+        try:
+            run, stored = _choose(db, [], waiting, run_id), {}
+        except XbenchError:
+            raise busy from None
+        say(f"{busy} Until then, only results that wait beside it can be shown.")
+    return run, _overlay(stored, waiting, run.run_id)
+
+
+def _left_waiting(db: Path, say: spool.Say) -> Rows:
+    with suppress(XbenchError, OSError):
+        spool.take_in(db, say)
+    return newest_of(spool.entries(db))
+
+
+def _choose(db: Path, stored: list[Row], waiting: Rows, wanted: str | None) -> Run:
+    runs = {row["run_id"]: run_from(row) for row in stored + waiting[schema.RUNS]}
+    ordered = sorted(runs.values(), key=lambda run: (run.started_at, run.run_id), reverse=True)
+    if not runs:
+        raise XbenchError(f"{db} holds no runs yet. Run `xbench compare ackley` first.")
+    if wanted is None:
+        filled = {row["run_id"] for row in stored if row["comparisons"]}
+        filled |= {row["run_id"] for row in waiting[schema.COMPARISONS]}
+        return next((run for run in ordered if run.run_id in filled), ordered[0])
+    if wanted in runs:
+        return runs[wanted]
+    matches = [run.run_id for run in ordered if run.run_id.startswith(wanted)]
+    if len(matches) > 1:
+        raise XbenchError(
+            f"{len(matches)} runs start with '{wanted}', among them {', '.join(matches[:4])}. "
+            "Type more of the id."
+        )
+    if not matches:
+        hint = suggest(wanted, [run.run_id for run in ordered])
+        raise XbenchError(f"There is no run '{wanted}' in {db}. {hint}")
+    return runs[matches[0]]
+
+
+def _overlay(stored: Rows, waiting: Rows, run_id: str) -> list[Comparison]:
+    """What the run will hold once its waiting records are taken in."""
+    fresh = [row for row in waiting[schema.COMPARISONS] if row["run_id"] == run_id]
+    heads = stored.get(schema.COMPARISONS, []) + fresh
+    position = {row["comparison_id"]: row["position"] for row in heads}
+    records = comparisons_from(stored) + comparisons_from(waiting | {schema.COMPARISONS: fresh})
+    newest = {record.comparison_id: record for record in records}
+    ordered = sorted(newest.values(), key=lambda record: position[record.comparison_id])
+    last = {record.case_id: record for record in ordered}
+    return [record for record in ordered if record.complete or record is last[record.case_id]]
+
+
+def finished_cases(db: Path, run_id: str) -> set[str]:
+    """The ids of the cases that a resumed run need not measure again."""
+    heads = _left_waiting(db, spool.to_stderr)[schema.COMPARISONS]
+    with _up_to_date(db) as connection:
+        query = "SELECT run_id, case_id, complete FROM stored_comparisons WHERE run_id = ?"
+        heads += fetch(connection, query, [run_id])
+    return {row["case_id"] for row in heads if row["run_id"] == run_id and row["complete"]}
+
+
+def machine_margin(db: Path, machine_id: str) -> float | None:
+    """From the machine's newest selftest. None without one, or if the file can't be read now."""
+    query = """SELECT margin FROM stored_selftests WHERE machine_id = ? AND margin IS NOT NULL
+        ORDER BY measured_at DESC LIMIT 1"""
+    try:
+        with database.connect(db, patience_s=0, threads=1) as connection:
+            rows = fetch(connection, query, [machine_id])
+    except XbenchError:
+        return None
+    return float(rows[0]["margin"]) if rows else None

@@ -1,0 +1,104 @@
+"""The stored tables, and the steps that bring an older file up to date.
+
+Tables have no keys or indexes, which DuckDB would hold in memory: `write.py` keeps rows unique.
+To change a table or a view, append a step to MIGRATIONS. Released steps are never edited.
+"""
+
+from __future__ import annotations
+
+import duckdb
+
+from xbench.store.views import create_views
+
+# Every DuckDB from this one on opens the file, whichever version wrote it.
+STORAGE_VERSION = "v1.2.0"
+
+_MACHINE = """
+    machine_id VARCHAR NOT NULL, machine_kind VARCHAR NOT NULL, machine_name VARCHAR NOT NULL,
+    cpu VARCHAR NOT NULL, cores INTEGER NOT NULL, memory_bytes BIGINT NOT NULL,
+    os VARCHAR NOT NULL, arch VARCHAR NOT NULL, gpus JSON NOT NULL"""
+
+_FIRST = f"""
+CREATE TABLE xbench_schema (version INTEGER NOT NULL);
+INSERT INTO xbench_schema VALUES (0);
+CREATE TABLE stored_runs (
+    run_id VARCHAR NOT NULL, started_at TIMESTAMP NOT NULL, finished_at TIMESTAMP,
+    status VARCHAR NOT NULL, command VARCHAR NOT NULL, xbench_version VARCHAR NOT NULL,
+    suite VARCHAR, git_commit VARCHAR, git_dirty BOOLEAN);
+CREATE TABLE stored_comparisons (
+    comparison_id VARCHAR NOT NULL, run_id VARCHAR NOT NULL, position BIGINT NOT NULL,
+    case_id VARCHAR NOT NULL, measured_at TIMESTAMP NOT NULL, workload VARCHAR NOT NULL,
+    params JSON NOT NULL, mode VARCHAR NOT NULL, device VARCHAR NOT NULL, dtype VARCHAR NOT NULL,
+    threads INTEGER NOT NULL, baseline VARCHAR NOT NULL, replicates INTEGER NOT NULL,
+    rounds_redone INTEGER NOT NULL, policies JSON NOT NULL, labels JSON NOT NULL,
+    seed VARCHAR NOT NULL, precision DOUBLE NOT NULL, tolerance DOUBLE NOT NULL, margin DOUBLE,
+    complete BOOLEAN NOT NULL, provisional BOOLEAN NOT NULL, checked BOOLEAN NOT NULL,
+    adhoc BOOLEAN NOT NULL, imported_from VARCHAR, description VARCHAR NOT NULL,
+    maths VARCHAR NOT NULL, command VARCHAR NOT NULL, summary VARCHAR NOT NULL,
+    notes JSON NOT NULL, {_MACHINE});
+CREATE TABLE stored_variants (
+    comparison_id VARCHAR NOT NULL, variant_index INTEGER NOT NULL, name VARCHAR NOT NULL,
+    language VARCHAR NOT NULL, series_id VARCHAR NOT NULL, status VARCHAR NOT NULL,
+    reason VARCHAR, host VARCHAR, timer VARCHAR, function VARCHAR,
+    time_ns DOUBLE, time_low_ns DOUBLE, time_high_ns DOUBLE, median_ns DOUBLE, min_ns DOUBLE,
+    time_without_gc_ns DOUBLE, ratio DOUBLE, ratio_low DOUBLE, ratio_high DOUBLE, verdict VARCHAR,
+    first_call_ns DOUBLE, compile_ns DOUBLE, startup_ns DOUBLE, allocated_bytes DOUBLE,
+    allocated_kind VARCHAR, peak_memory_bytes BIGINT, replicate_times_ns DOUBLE[] NOT NULL,
+    metrics JSON NOT NULL, policies JSON NOT NULL, software JSON NOT NULL,
+    source_name VARCHAR, source_sha256 VARCHAR);
+CREATE TABLE stored_findings (
+    comparison_id VARCHAR NOT NULL, variant_index INTEGER NOT NULL, position INTEGER NOT NULL,
+    code VARCHAR NOT NULL, evidence VARCHAR NOT NULL, cause VARCHAR NOT NULL,
+    remedy VARCHAR NOT NULL, accepted VARCHAR);
+CREATE TABLE stored_slices (
+    comparison_id VARCHAR NOT NULL, variant_index INTEGER NOT NULL, position INTEGER NOT NULL,
+    replicate INTEGER NOT NULL, round INTEGER NOT NULL, calls BIGINT NOT NULL,
+    wall_ns DOUBLE NOT NULL, cpu_ns DOUBLE NOT NULL, gc_ns DOUBLE NOT NULL,
+    page_faults BIGINT NOT NULL, full_collections INTEGER NOT NULL, kept BOOLEAN NOT NULL);
+CREATE TABLE stored_sources (sha256 VARCHAR NOT NULL, text VARCHAR NOT NULL);
+CREATE TABLE stored_selftests (
+    selftest_id VARCHAR NOT NULL, measured_at TIMESTAMP NOT NULL, margin DOUBLE,
+    figures JSON NOT NULL, {_MACHINE});
+"""
+
+MIGRATIONS = [_FIRST]
+
+RUNS = "stored_runs"
+COMPARISONS = "stored_comparisons"
+VARIANTS = "stored_variants"
+FINDINGS = "stored_findings"
+SLICES = "stored_slices"
+SOURCES = "stored_sources"
+SELFTESTS = "stored_selftests"
+COMPARISON_TABLES = (COMPARISONS, VARIANTS, FINDINGS, SLICES)
+TABLES = (RUNS, *COMPARISON_TABLES, SOURCES, SELFTESTS)
+
+
+def current_version() -> int:
+    return len(MIGRATIONS)
+
+
+def stored_version(connection: duckdb.DuckDBPyConnection) -> int | None:
+    """None for a database that xbench did not make."""
+    try:
+        row = connection.execute("SELECT version FROM xbench_schema").fetchone()
+    except (duckdb.CatalogException, duckdb.BinderException):
+        return None
+    return row[0] if row and isinstance(row[0], int) else None
+
+
+def migrate(connection: duckdb.DuckDBPyConnection, start: int, end: int | None = None) -> None:
+    """Apply the steps after `start`, all or none. An empty database is at version 0."""
+    end = current_version() if end is None else end
+    connection.begin()
+    for step in MIGRATIONS[start:end]:
+        connection.execute(step)
+    if end == current_version():
+        create_views(connection)
+    connection.execute("UPDATE xbench_schema SET version = ?", [end])
+    connection.commit()
+
+
+def column_types(connection: duckdb.DuckDBPyConnection, table: str) -> dict[str, str]:
+    relation = connection.table(table)
+    return dict(zip(relation.columns, map(str, relation.types), strict=True))

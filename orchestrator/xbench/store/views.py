@@ -1,0 +1,127 @@
+"""The public views. Their names and columns only ever grow; docs/sql.md describes them."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import duckdb
+
+
+class View(NamedTuple):
+    name: str
+    about: str
+    query: str
+
+
+_SERIES = "machine_id, series_id, policies::VARCHAR"
+_MACHINE = "machine_id, machine_kind, machine_name, cpu, cores, memory_bytes, os, arch, gpus"
+_VARIANTS = "stored_variants v JOIN stored_comparisons c USING (comparison_id)"
+_WHICH = """c.run_id, c.comparison_id, c.workload, c.params, c.mode, c.device, c.dtype, c.threads,
+    v.name AS variant, v.language, v.series_id, c.machine_id"""
+
+VIEWS = (
+    View(
+        "results",
+        "A row for each variant of each comparison.",
+        f"""SELECT c.run_id, c.workload, c.params, v.name AS variant, v.language, v.host, v.timer,
+            c.mode, c.device, c.dtype, c.threads, v.status, v.reason,
+            v.time_ns, v.time_low_ns, v.time_high_ns, v.median_ns, v.min_ns, v.time_without_gc_ns,
+            c.baseline, v.name = c.baseline AS is_baseline,
+            v.ratio, v.ratio_low, v.ratio_high, v.verdict,
+            v.first_call_ns, v.compile_ns, v.startup_ns,
+            v.allocated_bytes, v.allocated_kind, v.peak_memory_bytes,
+            c.replicates, v.replicate_times_ns, v.metrics,
+            c.provisional, c.complete, c.checked, c.adhoc,
+            c.imported_from IS NOT NULL AS imported, c.imported_from,
+            c.policies, v.policies AS applied_policies, c.labels, v.software,
+            c.machine_id, c.machine_kind, c.machine_name, c.cpu,
+            c.measured_at, r.suite, r.git_commit, r.git_dirty, r.xbench_version,
+            v.function, v.source_name, v.source_sha256, c.command,
+            c.comparison_id, c.case_id, v.series_id
+        FROM {_VARIANTS} JOIN stored_runs r USING (run_id)""",
+    ),
+    View(
+        "latest",
+        "The newest result of each series on each machine. Provisional results are left out.",
+        f"""SELECT * FROM results WHERE NOT provisional
+        QUALIFY row_number() OVER (PARTITION BY {_SERIES}
+            ORDER BY status = 'skipped', measured_at DESC, comparison_id DESC, variant) = 1""",
+    ),
+    View(
+        "best",
+        "From `latest`, each language's fastest variant for each case, machine and policies.",
+        """SELECT * FROM latest WHERE status = 'ok' AND time_ns IS NOT NULL AND NOT imported
+        QUALIFY row_number() OVER (PARTITION BY machine_id, case_id, policies::VARCHAR, language
+            ORDER BY time_ns, variant) = 1""",
+    ),
+    View(
+        "history",
+        "Every timed result, with its change since the series' previous one on that machine.",
+        # `--julia-host auto` can choose either host, and the host changes the cost of collection.
+        f"""SELECT *, time_ns / nullif(previous_time_ns, 0) AS change FROM (
+            SELECT *,
+                last_value(CASE WHEN NOT provisional THEN time_ns END IGNORE NULLS) OVER earlier
+                    AS previous_time_ns,
+                source_sha256 <> last_value(source_sha256) OVER earlier AS source_changed
+            FROM results WHERE status = 'ok' AND time_ns IS NOT NULL
+            WINDOW earlier AS (PARTITION BY {_SERIES}, host
+                ORDER BY measured_at, comparison_id, variant
+                ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING))""",
+    ),
+    View(
+        "findings",
+        "A row for each thing that makes a figure misleading.",
+        f"""SELECT {_WHICH}, c.measured_at, f.code,
+            concat_ws(' ', f.evidence, f.cause, f.remedy) AS message,
+            f.evidence, f.cause, f.remedy, f.accepted
+        FROM {_VARIANTS} JOIN stored_findings f USING (comparison_id, variant_index)""",
+    ),
+    View(
+        "samples",
+        "The raw slices. `time_ns` is per call; the other figures are totals over `calls`.",
+        f"""SELECT {_WHICH}, s.position AS sample, s.replicate, s.round, s.calls,
+            s.wall_ns / nullif(s.calls, 0) AS time_ns, s.wall_ns,
+            nullif(s.cpu_ns, 'nan') AS cpu_ns, nullif(s.gc_ns, 'nan') AS gc_ns,
+            CASE WHEN c.imported_from IS NULL THEN s.page_faults END AS page_faults,
+            CASE WHEN c.imported_from IS NULL THEN s.full_collections END AS full_collections,
+            s.kept
+        FROM {_VARIANTS} JOIN stored_slices s USING (comparison_id, variant_index)""",
+    ),
+    View(
+        "comparisons",
+        "A row for each comparison, with its settings, machine and closing sentences.",
+        "SELECT * EXCLUDE (position) FROM stored_comparisons",
+    ),
+    View(
+        "runs",
+        "A row for each invocation.",
+        """SELECT r.*, coalesce(n.comparisons, 0) AS comparisons FROM stored_runs r
+        LEFT JOIN (SELECT run_id, count(*) AS comparisons FROM stored_comparisons GROUP BY run_id) n
+        USING (run_id)""",
+    ),
+    View(
+        "machines",
+        "Each machine as it was when last used.",
+        f"""SELECT {_MACHINE}, measured_at AS last_used_at FROM (
+            SELECT {_MACHINE}, measured_at FROM stored_comparisons
+            UNION ALL SELECT {_MACHINE}, measured_at FROM stored_selftests)
+        QUALIFY row_number() OVER (PARTITION BY machine_id ORDER BY measured_at DESC) = 1""",
+    ),
+    View(
+        "sources",
+        "Each source file as it was measured. Join on `results.source_sha256`.",
+        "SELECT sha256 AS source_sha256, text FROM stored_sources",
+    ),
+    View(
+        "selftests",
+        "What `xbench selftest` found on each machine.",
+        "SELECT * FROM stored_selftests",
+    ),
+)
+
+
+def create_views(connection: duckdb.DuckDBPyConnection) -> None:
+    for view in VIEWS:
+        about = view.about.replace("'", "''")
+        connection.execute(f"CREATE OR REPLACE VIEW {view.name} AS {view.query}")
+        connection.execute(f"COMMENT ON VIEW {view.name} IS '{about}'")
