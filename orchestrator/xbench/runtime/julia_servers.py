@@ -1,0 +1,50 @@
+"""Whether Julia's servers answer. Julia's own tools take minutes to give up on them."""
+
+import os
+import threading
+
+PATIENCE_S = 5.0
+
+
+def offline() -> bool:
+    return os.environ.get("XBENCH_JULIA_OFFLINE", "").lower() not in ("", "0", "false", "no")
+
+
+def download_server() -> str:
+    return (os.environ.get("JULIAUP_SERVER") or "https://julialang-s3.julialang.org").rstrip("/")
+
+
+def registry_url() -> str:
+    server = os.environ.get("JULIA_PKG_SERVER", "https://pkg.julialang.org")
+    if not server:  # Pkg then clones the registry
+        return "https://github.com/JuliaRegistries/General"
+    return f"{'' if '://' in server else 'https://'}{server.rstrip('/')}/registries"
+
+
+def why_unreachable(url: str) -> str | None:
+    """None if the server answers in time. A thread bounds name look-ups too."""
+    outcome: list[str | None] = []
+    asker = threading.Thread(target=lambda: outcome.append(_ask(url)), daemon=True)
+    asker.start()
+    asker.join(PATIENCE_S)
+    return outcome[0] if outcome else f"no answer in {PATIENCE_S:g} s"
+
+
+def _ask(url: str) -> str | None:
+    import http.client
+    import ssl
+    import urllib.error
+    import urllib.request
+
+    try:
+        urllib.request.urlopen(url, timeout=2 * PATIENCE_S).close()
+    except urllib.error.HTTPError as error:
+        error.close()
+        return None if error.code == 401 else f"HTTP {error.code}"  # Pkg may hold a token
+    except urllib.error.URLError as error:
+        if isinstance(error.reason, ssl.SSLCertVerificationError):
+            return None  # Julia has certificates of its own, and checks them itself
+        return getattr(error.reason, "strerror", None) or str(error.reason)
+    except (OSError, ValueError, http.client.HTTPException) as error:
+        return str(error) or type(error).__name__
+    return None
