@@ -1,0 +1,2 @@
+include("ackley_steps.jl")
+include("tasks_libtask.jl")

@@ -1,0 +1,2 @@
+include("matrix_test.jl")
+include("tasks_libtask.jl")

@@ -1,0 +1,2 @@
+include("neural_net.jl")
+include("tasks_libtask.jl")

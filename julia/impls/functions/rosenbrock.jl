@@ -1,0 +1,19 @@
+include("blocks.jl")
+
+term(a, b) = (1 - a)^2 + 100 * (b - a^2)^2
+
+function loop(x::AbstractVector{T}) where {T}
+    total = 0.0
+    for block in blocks(length(x) - 1)
+        part = zero(T)
+        @inbounds @simd for i in block
+            part += term(x[i], x[i + 1])
+        end
+        total += part
+    end
+    return T(total)
+end
+
+array(x) = @views sum(term.(x[1:(end - 1)], x[2:end]))
+
+steps(emit, x) = emit(loop(x))

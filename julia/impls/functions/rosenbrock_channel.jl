@@ -1,0 +1,4 @@
+include("rosenbrock.jl")
+include("tasks_channel.jl")
+
+handed_out(x) = eltype(x)

@@ -1,0 +1,2 @@
+include("rosenbrock.jl")
+include("tasks_libtask.jl")
