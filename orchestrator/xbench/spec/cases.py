@@ -1,0 +1,220 @@
+"""Targets and options → cases."""
+
+from __future__ import annotations
+
+import math
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from xbench.errors import XbenchError
+from xbench.spec import settings
+from xbench.spec.adhoc import adhoc_workload, input_options, is_function_target
+from xbench.spec.catalogue import find_workload
+from xbench.spec.loader import load_workload
+from xbench.spec.model import Case, Compile, Gradient, Input, Mode, Policies, Scalar, Stopping
+from xbench.spec.options import Options, assignments, flag
+from xbench.spec.problems import about
+from xbench.spec.selection import FROM_PYTHON, asked_names, check_names, line_up
+from xbench.spec.values import check_count
+from xbench.spec.workload import Workload, known_name
+
+_SWEPT = ("mode", "device", "dtype", "threads")
+
+
+def build_cases(
+    targets: Sequence[str], options: Options, builtin_root: Path | None = None
+) -> list[Case]:
+    """The cases of `xbench compare`. Targets are workloads' names or paths, or FILE:FUNCTION."""
+    sweeps = _sweeps([str(target) for target in targets], options, builtin_root)
+    check_count(sum(sweep.count for sweep in sweeps))
+    for sweep in sweeps:
+        _refuse_idle_names(sweep)
+    cases = [case for sweep in sweeps for case in sweep.cases()]
+    if all(case.skip_reason for case in cases):
+        raise XbenchError(f"{cases[0].skip_reason}. Choose another --mode or --variant.")
+    return cases
+
+
+class Sweep:
+    """One workload under one set of options. Its size is known before any case is made."""
+
+    def __init__(self, workload: Workload, targets: Sequence[str], options: Options) -> None:
+        self.parsed = settings.parse_options(options)
+        switches = {name: on for name, on in self.parsed.items() if isinstance(on, bool)}
+        self.options = replace(options, **switches)  # type: ignore[arg-type]
+        self.workload = workload
+        self.targets = targets
+        check_names(workload, self.options)
+        self.axes: list[list[Any]] = [
+            self.parsed.get("mode", workload.modes[:1]),
+            self.parsed.get("device", ["cpu"]),
+            self.parsed.get("dtype", [workload.dtype]),
+            self.parsed.get("threads", [1]),
+        ]
+        with about("--preset"):
+            names = [known_name(n, list(workload.presets), "preset") for n in self._presets()]
+        self.presets = [workload.presets[name] for name in names] or [{}]
+        self.swept: dict[str, list[Scalar]] = {}
+        for name, given in assignments(options.params, "params").items():
+            with about(f"--param {name}"):
+                known_name(name, list(workload.params), "parameter")
+                self.swept[name] = workload.params[name].sweep(given)
+
+    @property
+    def count(self) -> int:
+        return math.prod(map(len, [*self.axes, self.presets, *self.swept.values()]))
+
+    def cases(self) -> Iterator[Case]:
+        points = [(params, self._inputs(params)) for params in self._points()]
+        check = settings.check_for(self.workload.check, self.options, self.parsed)
+        shared = _shared_flags(self.options)
+        for mode, device, dtype, threads in product(*self.axes):
+            lineup = line_up(self.workload, self.options, mode, device)
+            template = Case(
+                workload=self.workload.name,
+                inputs=(),
+                variants=lineup.variants,
+                baseline=lineup.baseline,
+                reference=lineup.reference,
+                mode=mode,
+                device=device,
+                dtype=dtype,
+                threads=threads,
+                seed=self.parsed.get("seed", 0),
+                check=check,
+                policies=settings.group(Policies, self.parsed),
+                compile=settings.group(Compile, self.parsed),
+                stopping=settings.group(Stopping, self.parsed),
+                description=self.workload.description,
+                maths=self.workload.maths,
+                adhoc=self.workload.path is None,
+                skip_reason=lineup.skip_reason,
+            )
+            flags = [*self._axis_flags(template), *self._variant_flags(mode), *shared]
+            for params, inputs in points:
+                command = self._command(params, flags)
+                case = replace(template, params=params, inputs=inputs, command=command)
+                yield self._with_gradient(case) if mode == "gradient" else case
+
+    def _presets(self) -> list[str]:
+        return list(self.parsed.get("preset", []))
+
+    def _points(self) -> list[dict[str, Scalar]]:
+        points = (
+            self.workload.defaults | preset | dict(zip(self.swept, chosen, strict=True))
+            for preset in self.presets
+            for chosen in product(*self.swept.values())
+        )
+        return list({tuple(point.values()): point for point in points}.values())
+
+    def _inputs(self, params: Mapping[str, Scalar]) -> tuple[Input, ...]:
+        return tuple(recipe.at(params) for recipe in self.workload.inputs)
+
+    def _with_gradient(self, case: Case) -> Case:
+        recipe = self.workload.gradient
+        if recipe is None:
+            return case
+        gradient = Gradient(recipe.wrt)
+        if recipe.small is not None:
+            small = case.params | recipe.small
+            inputs = (*self._inputs(small), recipe.incoming.at(small))
+            gradient = Gradient(recipe.wrt, inputs, small)
+        inputs = (*case.inputs, recipe.incoming.at(case.params))
+        return replace(case, inputs=inputs, gradient=gradient)
+
+    def _axis_flags(self, case: Case) -> list[str]:
+        usual = (self.workload.modes[0], "cpu", self.workload.dtype, 1)
+        pairs = [
+            (name, getattr(case, name), same) for name, same in zip(_SWEPT, usual, strict=True)
+        ]
+        return [
+            word for name, value, same in pairs if value != same for word in _words(name, value)
+        ]
+
+    def _variant_flags(self, mode: Mode) -> list[str]:
+        """Only variants that have the mode, since naming another is an error in a lone case."""
+        able = {form.variant.name for form in self.workload.forms if form.mode == mode}
+        asked = asked_names(self.workload, self.options)
+        names = [name for name in asked if name in able] or asked
+        words = [word for name in names for word in _words("variants", name)]
+        baseline = self.options.baseline
+        if baseline and baseline.removesuffix(FROM_PYTHON) in able:
+            words += _words("baseline", baseline)
+        return words
+
+    def _command(self, params: Mapping[str, Scalar], flags: list[str]) -> str:
+        words = [
+            word for pair in params.items() for word in _words("params", "=".join(map(str, pair)))
+        ]
+        return shlex.join(["xbench", "compare", *self.targets, *words, *flags])
+
+
+def _sweeps(targets: Sequence[str], options: Options, builtin_root: Path | None) -> list[Sweep]:
+    if not targets:
+        raise XbenchError(
+            "name a workload or FILE:FUNCTION targets. `xbench list` shows workloads."
+        )
+    named = [target for target in targets if not is_function_target(target)]
+    if not named:
+        if settings.parse_options(options).get("mode", ["forward"]) != ["forward"]:
+            raise XbenchError(
+                "FILE:FUNCTION targets have only the forward mode. Gradient and task modes need "
+                "a workload file: start one with `xbench new NAME`."
+            )
+        return [Sweep(adhoc_workload(targets, options), targets, options)]
+    if len(named) < len(targets):
+        raise XbenchError(
+            f"'{named[0]}' is not FILE:FUNCTION, as the other targets are. Give functions or "
+            "workloads, not both; an input needs --input before it."
+        )
+    paths = {find_workload(name, builtin_root): name for name in named}
+    return [
+        Sweep(_with_inputs(load_workload(path), options), [name], options)
+        for path, name in paths.items()
+    ]
+
+
+def _with_inputs(workload: Workload, options: Options) -> Workload:
+    """--input replaces a workload's input of that name."""
+    recipes = {recipe.name: recipe for recipe in workload.inputs}
+    for given in input_options(options):
+        with about(given.where):
+            old = recipes[known_name(given.name, list(recipes), "input")]
+        recipes[given.name] = replace(given, dtype=old.dtype, order=old.order)
+    return replace(workload, inputs=tuple(recipes.values()))
+
+
+def _refuse_idle_names(sweep: Sweep) -> None:
+    """A variant asked for by name must not vanish from the results in silence."""
+    workload, options, modes = sweep.workload, sweep.options, sweep.axes[0]
+    if not set(modes) & set(workload.modes):
+        return
+    baseline = [options.baseline.removesuffix(FROM_PYTHON)] if options.baseline else []
+    for name in [*asked_names(workload, options), *baseline]:
+        own = [form.mode for form in workload.forms if form.variant.name == name]
+        if not set(own) & set(modes):
+            raise XbenchError(
+                f"{name} has no {' or '.join(modes)} mode in {workload.name}. "
+                f"Leave it out, or use --mode {own[0]}."
+            )
+
+
+def _shared_flags(options: Options) -> list[str]:
+    words = []
+    for name, value in options.given().items():
+        if name == "inputs":
+            for pair in assignments(value, name).items():
+                words += _words(name, "=".join(map(str, pair)))
+        elif name not in (*_SWEPT, "params", "preset", "variants", "baseline"):
+            words += _words(name, value)
+    return words
+
+
+def _words(name: str, value: object) -> list[str]:
+    if isinstance(value, bool) and name != "julia_check_bounds":
+        return [flag(name)] if value else []
+    return [flag(name), str(value)]

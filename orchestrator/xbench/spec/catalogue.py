@@ -1,0 +1,105 @@
+"""Finds workloads and suites by name or path. A user's own hide built-in ones of the same name."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from xbench.errors import XbenchError, suggest
+from xbench.paths import data_root
+from xbench.spec.files import read_toml
+from xbench.spec.locations import displayed, existing_file, is_file
+from xbench.spec.values import shown
+
+
+def workload_files(builtin_root: Path | None = None, folder: Path | None = None) -> dict[str, Path]:
+    """Name → file. `builtin_root` stands in for the folder that holds the built-in workloads/."""
+    here = folder or Path.cwd()
+    loose = [path for path in here.glob("*.toml") if _has_any(path, "variants", "extends")]
+    builtin = (builtin_root or data_root()) / "workloads"
+    # In a checkout ./workloads is the built-in folder, and must not hide the one asked for.
+    own = [] if here.resolve() == data_root() else _tree(here / "workloads")
+    return _by_name([*sorted(loose), *own, *_tree(builtin)])
+
+
+def suite_files(builtin_root: Path | None = None) -> dict[str, Path]:
+    here = Path.cwd()
+    loose = [path for path in here.glob("*.toml") if _has_any(path, "workloads")]
+    folders = [here / "suites", (builtin_root or data_root()) / "workloads" / "suites"]
+    if here.resolve() != data_root():
+        folders.insert(1, here / "workloads" / "suites")
+    return _by_name([*sorted(loose), *(p for f in folders for p in sorted(f.glob("*.toml")))])
+
+
+def find_workload(name: str, builtin_root: Path | None = None, folder: Path | None = None) -> Path:
+    here = folder or Path.cwd()
+    known = workload_files(builtin_root, here)
+    if found := _find(name, known, here):
+        return found
+    if name in suite_files(builtin_root):
+        raise XbenchError(f"'{name}' is a suite, not a workload. Use: xbench run {name}")
+    raise XbenchError(
+        f"there is no workload {shown(name)}. {suggest(name, known)} `xbench list` shows them all."
+    )
+
+
+def find_suite(name: str, builtin_root: Path | None = None) -> Path:
+    known = suite_files(builtin_root)
+    if found := _find(name, known, Path.cwd()):
+        return found
+    if name in workload_files(builtin_root):
+        raise XbenchError(f"'{name}' is a workload, not a suite. Use: xbench compare {name}")
+    raise XbenchError(
+        f"there is no suite {shown(name)}. {suggest(name, known)} `xbench list` shows them all."
+    )
+
+
+def target_for(path: Path, known: dict[str, Path]) -> str:
+    """What to type to get this workload from the current folder."""
+    return path.stem if known.get(path.stem) == path else displayed(path)
+
+
+def _find(name: str, known: dict[str, Path], folder: Path) -> Path | None:
+    if name.lower().endswith(".toml") or "/" in name:
+        return existing_file(name if name.lower().endswith(".toml") else f"{name}.toml", folder)
+    beside = folder / f"{name}.toml"
+    # A file of that name that cannot be read must give its error, not yield to a built-in one.
+    if is_file(beside) and (name not in known or not _is_readable(beside)):
+        return beside
+    return known.get(name)
+
+
+def _tree(root: Path) -> list[Path]:
+    def listed(path: Path) -> bool:
+        parts = path.relative_to(root).parts
+        hidden = any(part.startswith(("_", ".")) for part in parts)
+        return not (hidden or "suites" in parts or path.stem in _NOT_WORKLOADS)
+
+    return sorted(filter(listed, root.rglob("*.toml")), key=lambda path: (len(path.parts), path))
+
+
+_NOT_WORKLOADS = {"Project", "JuliaProject", "Manifest", "LocalPreferences", "pyproject"}
+
+
+def _by_name(paths: Iterable[Path]) -> dict[str, Path]:
+    found: dict[str, Path] = {}
+    for path in paths:
+        if not path.name.startswith(("_", ".")) and is_file(path):
+            found.setdefault(path.stem, path)
+    return dict(sorted(found.items()))
+
+
+def _is_readable(path: Path) -> bool:
+    try:
+        read_toml(path)
+    except XbenchError:
+        return False
+    return True
+
+
+def _has_any(path: Path, *keys: str) -> bool:
+    """The current folder holds other tools' TOML files too."""
+    try:
+        return is_file(path) and not read_toml(path).keys().isdisjoint(keys)
+    except XbenchError:
+        return False

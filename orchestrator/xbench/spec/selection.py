@@ -1,0 +1,147 @@
+"""Which variants a case takes, and which of them is the baseline and the reference."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from xbench.errors import XbenchError, suggest
+from xbench.spec import locations, values
+from xbench.spec.adhoc import unused_name
+from xbench.spec.model import Mode, Variant
+from xbench.spec.options import Options
+from xbench.spec.problems import about
+from xbench.spec.workload import Form, Workload, known_name
+
+FROM_PYTHON = " (from Python)"
+
+
+@dataclass(frozen=True)
+class Lineup:
+    variants: tuple[Variant, ...]
+    baseline: str
+    reference: Variant
+    skip_reason: str | None = None
+
+
+def asked_names(workload: Workload, options: Options) -> list[str]:
+    """The names given with --variant, which may be comma lists."""
+    given = [options.variants] if isinstance(options.variants, str) else options.variants or ()
+    known = workload.variant_names
+    with about("--variant"):
+        lists = [[text] if text in known else values.items(text) for text in given]
+    return list(dict.fromkeys(str(name) for names in lists for name in names))
+
+
+def check_names(workload: Workload, options: Options) -> None:
+    known = workload.variant_names
+    named = [("--variant", name) for name in asked_names(workload, options)]
+    if options.baseline is not None:
+        suffix = FROM_PYTHON if options.from_python else ""
+        named.append(("--baseline", options.baseline.removesuffix(suffix)))
+    for option, name in named:
+        if name not in known:
+            ending = [other for other in known if other.endswith((f"/{name}", f":{name}"))]
+            advice = f"Did you mean '{ending[0]}'?" if ending else suggest(name, known)
+            raise XbenchError(
+                f"{option}: {workload.name} has no variant {values.shown(name)}. {advice}"
+            )
+
+
+def line_up(workload: Workload, options: Options, mode: Mode, device: str) -> Lineup:
+    forms = [form for form in workload.forms if form.mode == mode]
+    chosen = _choose(workload, forms, options, device)
+    if not chosen:
+        return _without_mode(workload, options, mode)
+    variants = [_on_device(form, workload, options, device) for form in chosen]
+    if options.from_python:
+        variants += [_from_python(v, device) for v in variants if v.language == "julia"]
+    preferred = _preferred(workload.baseline, mode, device)
+    baseline = _pick(variants, [options.baseline, *preferred] if options.baseline else preferred)
+    if options.control:
+        name = unused_name(baseline.name, [variant.name for variant in variants])
+        variants.append(replace(baseline, name=name, asides=()))
+    able = [form for form in forms if device in form.devices]
+    trusted = _preferred(workload.reference, mode, device) + preferred
+    found = next((form for name in trusted for form in able if form.variant.name == name), None)
+    if found:
+        reference = _on_device(found, workload, options, device)
+    else:
+        reference = _pick([variant for variant in variants if not variant.from_python], [])
+    return Lineup(tuple(variants), baseline.name, reference)
+
+
+def _choose(workload: Workload, forms: list[Form], options: Options, device: str) -> list[Form]:
+    by_name = {form.variant.name: form for form in forms}
+    if asked := asked_names(workload, options):
+        chosen = [by_name[name] for name in asked if name in by_name]
+    else:
+        # A variant written for the GPU alone is not worth a skipped row in every CPU table.
+        offered = [form for form in forms if device != "cpu" or device in form.devices] or forms
+        chosen = [form for form in offered if form.default or options.all_variants] or offered
+    baseline = by_name.get((options.baseline or "").removesuffix(FROM_PYTHON))
+    return [baseline, *chosen] if chosen and baseline and baseline not in chosen else chosen
+
+
+def _without_mode(workload: Workload, options: Options, mode: Mode) -> Lineup:
+    """The variants stay in the case, so that each gets a skipped row."""
+    asked = asked_names(workload, options)
+    if mode in workload.modes:
+        able = ", ".join(form.variant.name for form in workload.forms if form.mode == mode)
+        reason = f"{workload.name} has no {mode} mode in {', '.join(asked)}, only in {able}"
+    else:
+        reason = f"{workload.name} has no {mode} mode, only {' and '.join(workload.modes)}"
+    forms = [f for f in workload.forms if (f.variant.name in asked if asked else f.default)]
+    variants = list({f.variant.name: f.variant for f in forms or workload.forms}.values())
+    baseline = _pick(variants, _preferred(workload.baseline, mode, "cpu"))
+    return Lineup(tuple(variants), baseline.name, baseline, reason)
+
+
+def _preferred(preference: Mapping[str, str], mode: Mode, device: str) -> list[str]:
+    return [preference[key] for key in (device, mode, "default") if key in preference]
+
+
+def _pick(variants: Sequence[Variant], names: Sequence[str]) -> Variant:
+    able = [variant for variant in variants if variant.skip_reason is None] or list(variants)
+    named = [variant for name in names for variant in able if variant.name == name]
+    return (named or [variant for variant in able if variant.language == "python"] or able)[0]
+
+
+def _on_device(form: Form, workload: Workload, options: Options, device: str) -> Variant:
+    variant = _in_environment(form.variant, workload, options)
+    if options.output is not None:
+        with about("--output"):
+            names = [recipe.name for recipe in workload.inputs]
+            variant = replace(variant, output=known_name(options.output, names, "input"))
+    if device in form.devices:
+        return variant
+    reason = f"it runs on {' and '.join(form.devices)} only, not on {device}"
+    return replace(variant, skip_reason=reason)
+
+
+def _in_environment(variant: Variant, workload: Workload, options: Options) -> Variant:
+    """A variant's own interpreter and project come before those of the command line."""
+    python = project = None
+    if options.python is not None:
+        with about("--python"):
+            python = locations.interpreter(options.python, Path.cwd())
+    if options.julia_project is not None:
+        with about("--julia-project"):
+            project = locations.julia_project(options.julia_project, Path.cwd())
+    if variant.language == "python":
+        return replace(variant, python=variant.python or python)
+    file = variant.function.file or workload.path
+    project = project or locations.nearest_project(file.parent if file else Path.cwd())
+    return replace(variant, julia_project=variant.julia_project or project)
+
+
+def _from_python(variant: Variant, device: str) -> Variant:
+    reason = None if device == "cpu" else "calls from Python pass NumPy arrays, on the cpu only"
+    return replace(
+        variant,
+        name=variant.name + FROM_PYTHON,
+        from_python=True,
+        asides=(),
+        skip_reason=variant.skip_reason or reason,
+    )
