@@ -1,0 +1,18 @@
+"Times slices with BenchmarkTools. xbench keeps warm-up and collection to itself."
+module XBenchBenchmarkToolsExt
+
+using BenchmarkTools: Benchmark, @benchmarkable
+using XBench: XBench, Call
+
+# Made once: each `@benchmarkable` defines methods, which is slow and makes Libtask compile again.
+const TEMPLATE = @benchmarkable $(Call(identity, (1,)))() gctrial = false gcsample = false
+
+function XBench.time_with_benchmarktools(@nospecialize(work), count::Int)
+    benchmark = Benchmark(TEMPLATE.samplefunc, (work,), TEMPLATE.params)
+    trial = run(benchmark; samples = 1, evals = count, warmup = false)
+    return count * only(trial.times), count * only(trial.gctimes)
+end
+
+XBench.time_with_benchmarktools(Call(identity, (1,)), 1)  # precompiles all but the user's code
+
+end

@@ -1,0 +1,46 @@
+# What the process has spent so far on CPU, collection and compilation.
+
+const PROCESS_CLOCK = Sys.isapple() ? 12 : 2
+const THREAD_CLOCK = Sys.isapple() ? 16 : 3
+
+function clock_ns(clock::Int)
+    time = Ref((0, 0))
+    ccall(:clock_gettime, Cint, (Cint, Ptr{Cvoid}), clock, time)
+    return time[][1] * 1_000_000_000 + time[][2]
+end
+
+"`getrusage`, for this process (0) or its finished children (-1)."
+function usage(who::Int)
+    raw = Ref(ntuple(_ -> 0, Val(18)))
+    ccall(:getrusage, Cint, (Cint, Ptr{Cvoid}), who, raw)
+    fields = raw[]
+    microseconds = 1_000_000 * (fields[1] + fields[3]) + fields[2] % Int32 + fields[4] % Int32
+    return (cpu_ns = 1000 * microseconds, page_faults = fields[9] + fields[10], sleeps = fields[17])
+end
+
+compile_ns() = Int(first(Base.cumulative_compile_time_ns()))
+
+function read_counters()
+    own, gc = usage(0), Base.gc_num()
+    return (
+        collections = Int(gc.pause),
+        full_collections = Int(gc.full_sweep),
+        all_gc_ns = Int(gc.total_time),
+        allocated_bytes = Int(Base.gc_total_bytes(gc)),
+        compile_ns = compile_ns(),
+        page_faults = own.page_faults,
+        sleeps = own.sleeps,
+        cpu_ns = clock_ns(PROCESS_CLOCK) + usage(-1).cpu_ns,
+        thread_cpu_ns = clock_ns(THREAD_CLOCK),
+        elapsed_ns = Int(time_ns()),
+    )
+end
+
+"The heap as the last collection left it."
+live_bytes() = Int(ccall(:jl_gc_live_bytes, Int64, ()))
+
+"The most memory the process has held. Linux's rusage would count the parent's too."
+function peak_bytes()
+    Sys.islinux() || return Int(Sys.maxrss())
+    return 1024 * parse(Int, match(r"VmHWM:\s*(\d+)", read("/proc/self/status", String))[1])
+end

@@ -1,0 +1,120 @@
+# One function bound to its inputs, ready to be called.
+
+const POOL_BYTES = 64 * 1024  # fresh copies stay in cache, as inputs that are read again do
+const POOL_LIMIT = 256
+
+mutable struct Job
+    device::Device
+    names::Vector{String}
+    f::Any
+    prepare::Any
+    output::Int  # 0 where there is no output buffer
+    passed::Vector{Int}
+    transfer_ns::Int
+    descriptions::Vector{Any}
+    inputs::Vector{Any}
+    arguments::Tuple
+    pool::Vector{Vector{Any}}  # set once it is known to change its inputs
+    pristine::Vector{Any}
+    timed::Bool
+end
+
+function Job(home::Module, device::Device, request::Message)
+    f = find_function(home, request["function"])
+    prepare = haskey(request, "prepare") ? find_function(home, request["prepare"]) : nothing
+    names, output = String[name for name in request["names"]], get(request, "output", -1) + 1
+    job = Job(device, names, f, prepare, output, [], 0, request["inputs"], [], (), [], [], false)
+    job.inputs = read_inputs(job)
+    choose_arguments!(job)
+    job.arguments = arguments(job, job.inputs)
+    return job
+end
+
+"Pass all inputs, or all but an output buffer that the function does not take."
+function choose_arguments!(job::Job)
+    f = something(job.prepare, job.f)
+    job.passed = collect(eachindex(job.names))
+    applicable(f, job.inputs...) && return nothing
+    filter!(!=(job.output), job.passed)
+    job.output = 0
+    applicable(f, job.inputs[job.passed]...) && return nothing
+    given = join(("$name::$(typeof(value))" for (name, value) in zip(job.names, job.inputs)), ", ")
+    advice = "Give one input for each argument, of a type that it accepts."
+    throw(UsageError("$(location(f)): $f has no method for the inputs ($given). $advice"))
+end
+
+function read_inputs(job::Job)
+    function uploaded(description)
+        array = read_array(description)
+        drain(job.device)
+        start = time_ns()
+        result = upload(job.device, array)
+        drain(job.device)
+        job.transfer_ns += time_ns() - start
+        return result
+    end
+    return Any[read_value(description, uploaded) for description in job.descriptions]
+end
+
+function arguments(job::Job, inputs::Vector{Any})
+    passed = Tuple(inputs[job.passed])
+    job.prepare === nothing && return passed
+    prepared = job.prepare(passed...)
+    return prepared isa Tuple ? prepared : (prepared,)
+end
+
+"Write new values into the same arrays, where a cache by identity would miss them."
+function replace_inputs!(job::Job, descriptions)
+    job.descriptions = descriptions
+    refill!(job.inputs, read_inputs(job))
+    job.arguments = arguments(job, job.inputs)
+    empty!(job.pristine)
+    return nothing
+end
+
+function refill!(inputs::Vector{Any}, fresh::Vector{Any})
+    for index in eachindex(inputs)
+        inputs[index] = refilled(inputs[index], fresh[index])
+    end
+    return inputs
+end
+
+refilled(old, new) = new
+refilled(old::Tuple, new::Tuple) = map(refilled, old, new)
+refilled(old::Dict, new::Dict) = Dict(k => refilled(get(old, k, nothing), v) for (k, v) in new)
+function refilled(old, new::AbstractArray)
+    return typeof(old) == typeof(new) && size(old) == size(new) ? copyto!(old, new) : copy(new)
+end
+
+function changed_inputs(job::Job)
+    changed = String[]
+    for (index, name) in enumerate(job.names)
+        index == job.output && continue
+        is_same(job.inputs[index], job.descriptions[index]) || push!(changed, name)
+    end
+    return changed
+end
+
+function is_same(@nospecialize(value), description::Message)
+    if description["kind"] == "sequence"
+        length(value) == length(description["items"]) || return false
+        for (key, item) in zip(get(description, "names", 1:length(value)), description["items"])
+            is_same(get(value, key, nothing), item) || return false
+        end
+        return true
+    end
+    value isa AbstractArray || return true
+    return isequal(value isa Array ? value : Array(value), read_array(description))
+end
+
+function keep_inputs_fresh!(job::Job)
+    isempty(job.pool) || return nothing
+    size = sum(leaf -> leaf isa AbstractArray ? sizeof(leaf) : 8, leaves(Tuple(job.inputs)))
+    job.pool = [read_inputs(job) for _ in 1:clamp(POOL_BYTES ÷ max(size, 1), 1, POOL_LIMIT)]
+    return nothing
+end
+
+function fresh_arguments(job::Job, count::Int)
+    isempty(job.pristine) && (job.pristine = read_inputs(job))
+    return [arguments(job, refill!(job.pool[index], job.pristine)) for index in 1:count]
+end

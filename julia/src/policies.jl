@@ -1,0 +1,70 @@
+# Sets the policies that the environment cannot, and reads back those in force.
+
+const BALLAST = Ref(UInt8[])
+
+function apply(settings::Message)
+    Base.cumulative_compile_timing(true)
+    BLAS.set_num_threads(settings["threads"]::Int)
+    # On a small heap the collector has two regimes, and an accident picks one. The ballast stands
+    # for a working program's data; it is never touched, so it takes no physical memory.
+    BALLAST[] = Vector{UInt8}(undef, settings["ballast_bytes"]::Int)
+    return nothing
+end
+
+function collect_garbage(full::Bool)
+    enabled = GC.enable(true)
+    GC.gc(full)
+    GC.enable(enabled)
+    return nothing
+end
+
+"Whether a large block comes from the heap, where by default glibc would map it afresh."
+function allocator_is_fixed()
+    Sys.islinux() || return false
+    mapped_blocks() = ccall(:mallinfo, NTuple{10,Cint}, ())[4]
+    before = mapped_blocks()
+    block = Libc.malloc(64 << 20)
+    fixed = mapped_blocks() == before
+    Libc.free(block)
+    return fixed
+end
+
+function cores()
+    mask = zeros(UInt64, 16)
+    ccall(:sched_getaffinity, Cint, (Cint, Csize_t, Ptr{UInt64}), 0, sizeof(mask), mask)
+    return join([core for core in 0:1023 if isodd(mask[core ÷ 64 + 1] >> (core % 64))], ',')
+end
+
+function blas_name()
+    for library in BLAS.get_config().loaded_libs
+        configuration = Libdl.dlsym(
+            library.handle,
+            "openblas_get_config" * library.suffix;
+            throw_error = false,
+        )
+        configuration === nothing && return String(match(r"(?:lib)?([a-zA-Z]*)", basename(library.libname))[1])
+        return "openblas " * split(unsafe_string(ccall(configuration, Cstring, ())))[2]
+    end
+    return "none"
+end
+
+function describe_runtime(packages::Vector{String})
+    options = Base.JLOptions()
+    policies = Message("julia_threads" => Threads.nthreads(), "gc_threads" => Threads.ngcthreads())
+    policies["blas_threads"] = Int(BLAS.get_num_threads())
+    policies["gc_enabled"] = ccall(:jl_gc_is_enabled, Cint, ()) != 0
+    policies["allocator"] = allocator_is_fixed() ? "fixed" : "system"
+    policies["math"] = get_zero_subnormals() ? "flush-to-zero" : "ieee"
+    policies["ballast_bytes"], policies["live_heap_bytes"] = length(BALLAST[]), live_bytes()
+    policies["optimize"] = Int(options.opt_level)
+    policies["check_bounds"] = ("auto", "yes", "no")[options.check_bounds + 1]
+    policies["cpu_target"] = unsafe_string(options.cpu_target)
+    Sys.islinux() && (policies["cores"] = cores())
+    software = Message("julia" => string(VERSION), "blas" => blas_name())
+    for (id, origin) in Base.pkgorigins
+        id.name in packages || continue
+        version = origin.version === nothing ? pkgversion(Base.root_module(id)) : origin.version
+        version === nothing || (software[id.name] = string(version))
+    end
+    return Message("policies" => policies, "software" => software)
+end

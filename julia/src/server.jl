@@ -1,0 +1,136 @@
+# Answers the parent's requests, one at a time. docs/architecture.md describes them.
+
+mutable struct Server
+    pipes::Pipes
+    host::String
+    timer::Any
+    settings::Message
+    packages::Vector{String}
+    home::Module
+    device::Device
+    job::Union{Job,Nothing}
+end
+
+function Server(pipes::Pipes, host::String)
+    return Server(pipes, host, time_with_loop, Message(), [], XBench, Host(nothing), nothing)
+end
+
+function configure(server::Server, request::Message)
+    reply = Message("boot_cpu_ns" => clock_ns(PROCESS_CLOCK))
+    server.settings = request
+    if get(request, "timer", "loop") == "benchmarktools"
+        Base.require(Main, :BenchmarkTools)
+        server.timer = time_with_benchmarktools
+    end
+    apply(request)
+    return reply
+end
+
+function load(server::Server, request::Message)
+    start, known = clock_ns(PROCESS_CLOCK), Set(keys(Base.pkgorigins))
+    require(get(request, "requires", String[]))
+    server.device = open_device(server.settings["device"], server.settings["tf32"])
+    server.home = load_code(request)
+    Base.invokelatest(adopt_synchronize, server)
+    append!(server.packages, id.name for id in keys(Base.pkgorigins) if !(id in known))
+    return Message("load_cpu_ns" => clock_ns(PROCESS_CLOCK) - start)
+end
+
+function adopt_synchronize(server::Server)
+    isdefined(server.home, :xbench_synchronize) || return nothing
+    server.device.synchronize = getglobal(server.home, :xbench_synchronize)
+    return nothing
+end
+
+function bind_job(server::Server, request::Message)
+    server.job = nothing
+    GC.enable(true)
+    job = server.job = Job(server.home, server.device, request)
+    GC.enable(server.settings["gc"] == "on")
+    waits = server.device.synchronize !== nothing
+    return Message("transfer_ns" => job.transfer_ns, "waits" => waits)
+end
+
+function release(server::Server, ::Message)
+    server.job = nothing
+    return Message()
+end
+
+function call(server::Server, request::Message)
+    job = server.job::Job
+    haskey(request, "inputs") && replace_inputs!(job, request["inputs"])
+    # Compiled apart from the call, so that each has its own time-out.
+    send(server.pipes, Message("compiling" => true))
+    signature = Tuple{Core.Typeof(job.f),map(Core.Typeof, job.arguments)...}
+    start = time_ns()
+    precompile(signature)
+    compiling_ns = Int(time_ns() - start)
+    send(server.pipes, Message("compiling" => false))
+    drain(job.device)
+    compiled, start = compile_ns(), time_ns()
+    result = job.f(job.arguments...)
+    drain(job.device)
+    wall_ns = Int(time_ns() - start)
+    compiled = compile_ns() - compiled
+    reply = Message("wall_ns" => compiling_ns + wall_ns, "compile_ns" => compiling_ns + compiled)
+    reply["peak_bytes"] = peak_bytes()
+    changed = reply["changed"] = changed_inputs(job)
+    job.output == 0 || (result = job.inputs[job.output])
+    lazy = laziness(result, job, changed)
+    lazy === nothing || (reply["lazy"] = lazy)
+    haskey(request, "save") && (reply["output"] = write_value(result, request["save"]))
+    isempty(changed) || keep_inputs_fresh!(job)
+    return reply
+end
+
+slice(server::Server, request::Message) = time_slice(server.job, server.timer, request)
+inspect(server::Server, ::Message) = inspect_call(server.job)
+dispatch(server::Server, ::Message) = Message("sites" => dispatch_sites(server.job))
+
+function collect_now(::Server, request::Message)
+    collect_garbage(request["full"])
+    return Message()
+end
+
+function flush_subnormals(::Server, request::Message)
+    return Message("supported" => set_zero_subnormals(request["on"]::Bool))
+end
+
+function describe(server::Server, ::Message)
+    reply = describe_runtime(["BenchmarkTools"; "PythonCall"; server.packages])
+    reply["host"] = server.host
+    reply["timer"] = server.timer === time_with_loop ? "loop" : "benchmarktools"
+    reply["device"] = describe_device(server.device)
+    return reply
+end
+
+const OPERATIONS = Dict{String,Function}(
+    "configure" => configure,
+    "load" => load,
+    "bind" => bind_job,
+    "release" => release,
+    "call" => call,
+    "slice" => slice,
+    "collect" => collect_now,
+    "inspect" => inspect,
+    "dispatch" => dispatch,
+    "flush_subnormals" => flush_subnormals,
+    "describe" => describe,
+)
+
+function answer(server::Server, request::Message)
+    try
+        return Base.invokelatest(OPERATIONS[request["op"]], server, request)::Message
+    catch error
+        reason = printable(Base.invokelatest(explain, error, catch_backtrace()))
+        return Message("status" => error isa Unavailable ? "skipped" : "failed", "reason" => reason)
+    end
+end
+
+function serve(host::String)
+    server = Server(Pipes(), host)
+    while (request = receive(server.pipes)) !== nothing
+        send(server.pipes, answer(server, request))
+    end
+    return nothing
+end

@@ -1,0 +1,78 @@
+# Times one slice of calls.
+
+struct Call{F,A<:Tuple}
+    f::F
+    arguments::A
+end
+
+(call::Call)() = call.f(call.arguments...)
+
+"Calls on each set of arguments in turn, `count` in all, and then a wait for the device."
+struct Burst{F,A,S}
+    f::F
+    arguments::Vector{A}
+    count::Int
+    synchronize::S
+end
+
+function (burst::Burst)()
+    for _ in 1:(burst.count ÷ length(burst.arguments)), arguments in burst.arguments
+        Base.donotdelete(opaque(Call(burst.f, arguments)))
+    end
+    burst.synchronize === nothing || burst.synchronize()
+    return nothing
+end
+
+# Never inlined, so that the compiler cannot move the work out of the loop.
+@noinline opaque(work) = work()
+
+"The standard library's timer. A timer returns the wall and collection time of `count` calls."
+function time_with_loop(work, count::Int)
+    gc_before = Base.gc_time_ns()
+    start = time_ns()
+    for _ in 1:count
+        Base.donotdelete(opaque(work))
+    end
+    return Float64(time_ns() - start), Float64(Base.gc_time_ns() - gc_before)
+end
+
+"The timer that the BenchmarkTools extension supplies."
+function time_with_benchmarktools end
+
+"Wall and collection time of `count` calls, with the device drained at both ends."
+function time_calls(job::Job, @nospecialize(timer), count::Int, flush::Bool)
+    device = job.device
+    if isempty(job.pool) && device.synchronize === nothing
+        return timer(Call(job.f, job.arguments), count)::NTuple{2,Float64}
+    end
+    arguments = isempty(job.pool) ? [job.arguments] : fresh_arguments(job, count)
+    burst = Burst(job.f, arguments, count, device.synchronize)
+    flush && flush_cache(device)
+    drain(device)
+    start_event(device)
+    return timer(burst, 1)::NTuple{2,Float64}
+end
+
+function time_slice(job::Job, @nospecialize(timer), request::Message)
+    left = request["calls"]::Int
+    flush, singly = get(request, "flush_l2", false)::Bool, get(request, "singly", false)::Bool
+    chunk = singly || flush ? 1 : isempty(job.pool) ? left : length(job.pool)
+    walls, gc_ns, device_ns = Float64[], 0.0, 0.0
+    before = read_counters()
+    get(request, "refill", false) && time_calls(job, timer, 1, flush)
+    while left > 0
+        count = min(chunk, left)
+        wall, collecting = time_calls(job, timer, count, flush)
+        push!(walls, wall)
+        gc_ns += collecting
+        device_ns += event_ns(job.device)::Float64
+        left -= count
+    end
+    reply = Message(String(key) => now - before[key] for (key, now) in pairs(read_counters()))
+    job.timed || (reply["compile_ns"] = 0)  # the timer itself is compiled before its clock starts
+    job.timed = true
+    reply["wall_ns"], reply["gc_ns"], reply["event_ns"] = sum(walls), gc_ns, device_ns
+    reply["singles_ns"] = singly ? walls : Float64[]
+    reply["live_bytes"] = live_bytes()
+    return reply
+end

@@ -1,0 +1,42 @@
+"""A Julia file as a Python program sees it: through juliacall, on NumPy arrays."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from .channel import Message
+from .loading import UnavailableError, UsageError
+
+
+def load_julia(request: Message) -> ModuleType:
+    """A module whose one function, `call`, converts, calls Julia and converts back."""
+    juliacall = importlib.import_module("juliacall")
+    bridge = juliacall.Main.seval("using XBench; XBench.bridge")
+    outcome = bridge(
+        request.get("file", ""),
+        request.get("module", ""),
+        request["function"],
+        request.get("prepare", ""),
+        " ".join(request.get("requires", [])),
+        request.get("dtype", "float64"),
+    )
+    status, found = outcome[0], outcome[1]
+    if status != "ok":
+        raise (UnavailableError if status == "skipped" else UsageError)(found)
+    module = ModuleType("julia")
+    vars(module)["call"] = _returning_numpy(found, juliacall.ArrayValue)
+    return module
+
+
+def _returning_numpy(function: Callable[..., Any], julia_array: type) -> Callable[..., Any]:
+    def convert(result: Any) -> Any:
+        if isinstance(result, tuple):
+            return tuple(map(convert, result))
+        return np.asarray(result) if isinstance(result, julia_array) else result
+
+    return lambda *arguments: convert(function(*arguments))

@@ -1,0 +1,120 @@
+"""Finds the user's functions, and says where in their code something went wrong."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import sys
+import traceback
+from collections.abc import Callable
+from difflib import get_close_matches
+from functools import reduce
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from .channel import Message
+
+_loaded: dict[str, ModuleType] = {}
+_folders: list[str] = []
+
+
+class UnavailableError(Exception):
+    """A package or device that the variant declares is not here, so it is skipped."""
+
+
+class UsageError(Exception):
+    """A mistake whose message already says where it is."""
+
+
+def require(packages: list[str]) -> None:
+    missing = [name for name in packages if importlib.util.find_spec(name) is None]
+    if missing:
+        names = " ".join(missing)
+        raise UnavailableError(f"needs {names}; get it with: {sys.executable} -m pip install {names}")
+
+
+def load_code(request: Message) -> ModuleType:
+    if "module" in request:
+        return importlib.import_module(request["module"])
+    file = request["file"]
+    if file not in _loaded:
+        _loaded[file] = _import_file(Path(file))
+    return _loaded[file]
+
+
+def _import_file(file: Path) -> ModuleType:
+    root, parts = file.parent, [file.stem]
+    while (root / "__init__.py").is_file() and root.name.isidentifier():
+        root, parts = root.parent, [root.name, *parts]
+    _enter(str(root))
+    if len(parts) > 1 and file.stem.isidentifier():  # part of a package: relative imports work
+        return importlib.import_module(".".join(p for p in parts if p != "__init__"))
+    # Its own name where that is free, which pickle and numba's cache need.
+    name = file.stem
+    found = name.isidentifier() and name not in sys.modules and importlib.util.find_spec(name)
+    if not found or found.origin != str(file):
+        name = f"xbench_variant_{len(_loaded)}"
+    spec = importlib.util.spec_from_file_location(name, file)
+    if spec is None or spec.loader is None:
+        raise UsageError(f"{file} is not a Python file.")
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def _enter(folder: str) -> None:
+    """Put `folder` first on the path, and forget the last one's modules: names may repeat."""
+    if _folders == [folder]:
+        return
+    for old in _folders:
+        sys.path.remove(old)
+        for name, module in list(sys.modules.items()):
+            origin = str(vars(module).get("__file__")) if isinstance(module, ModuleType) else ""
+            if origin.startswith(str(Path(old, name.partition(".")[0]))):
+                del sys.modules[name]
+    _folders[:] = [folder]
+    sys.path.insert(0, folder)
+
+
+def find_function(module: ModuleType, name: str) -> Callable[..., Any]:
+    where = getattr(module, "__file__", module.__name__)
+    try:
+        function: Any = reduce(getattr, name.split("."), module)
+    except AttributeError:
+        known = [key for key, value in vars(module).items() if callable(value) and key[0] != "_"]
+        near = get_close_matches(name, known, 1)
+        hint = f"Did you mean '{near[0]}'?" if near else f"It has: {', '.join(known[:10]) or 'none'}."
+        raise UsageError(f"{where} has no function '{name}'. {hint}") from None
+    if not callable(function):
+        raise UsageError(f"'{name}' in {where} is a {type(function).__name__}, not a function.")
+    return function  # type: ignore[no-any-return]
+
+
+def location(function: Any) -> str:
+    code = getattr(getattr(function, "py_func", function), "__code__", None)
+    return f"{code.co_filename}:{code.co_firstlineno}" if code else repr(function)
+
+
+def explain(error: BaseException) -> str:
+    """One line: the error, and the last place in the user's own files that led to it."""
+    if isinstance(error, (UsageError, UnavailableError)):
+        return str(error)
+    if isinstance(error, SyntaxError):
+        return f"{error.filename}:{error.lineno}: {type(error).__name__}: {error.msg}"
+    text = f"{type(error).__name__}: {error}"[:1000]
+    if isinstance(error, ModuleNotFoundError):
+        text += f". Install it for {sys.executable}, or choose another --python."
+    frames = [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if not frame.filename.startswith(("<", str(Path(__file__).parent)))
+    ]
+    own = [
+        frame
+        for frame in frames
+        if frame.filename in _loaded
+        or (frame.filename.startswith(tuple(_folders)) and "-packages" not in frame.filename)
+    ]
+    frames = own or frames
+    return f"{frames[-1].filename}:{frames[-1].lineno}: {text}" if frames else text

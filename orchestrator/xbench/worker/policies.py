@@ -1,0 +1,108 @@
+"""Sets the policies that the environment cannot, and reads back those in force."""
+
+from __future__ import annotations
+
+import ctypes
+import gc
+import importlib.util
+import os
+import platform
+import sys
+from typing import Any
+
+from .channel import Message
+
+_libc = ctypes.CDLL(None)
+# Where the C library keeps the flags that flush subnormal numbers to zero: byte offset, bits.
+_FLUSH_FLAGS = {("linux", "x86_64"): (28, 0x8040), ("linux", "aarch64"): (0, 1 << 24)}
+
+
+class _MallocInfo(ctypes.Structure):
+    _fields_ = (("counts", ctypes.c_int * 10),)
+
+
+def apply(settings: Message, gradients: bool) -> None:
+    if settings["gc"] != "on":
+        gc.disable()
+    if "torch" in sys.modules:
+        sys.modules["torch"].set_grad_enabled(gradients)
+
+
+def collect(full: bool) -> None:
+    gc.collect(2 if full else 1)
+
+
+def allocator_is_fixed() -> bool:
+    """Whether a large block comes from the heap, where by default glibc would map it afresh."""
+    if not hasattr(_libc, "mallinfo"):
+        return False
+    _libc.mallinfo.restype = _MallocInfo
+    _libc.malloc.restype = ctypes.c_void_p
+    mapped_blocks = _libc.mallinfo().counts[3]
+    block = _libc.malloc(ctypes.c_size_t(64 << 20))
+    fixed = _libc.mallinfo().counts[3] == mapped_blocks
+    _libc.free(ctypes.c_void_p(block))
+    return bool(fixed)
+
+
+def flushes_subnormals() -> bool:
+    return sys.float_info.min / 2 == 0
+
+
+def flush_subnormals(on: bool) -> bool:
+    """Returns whether this platform allows it."""
+    flags = _FLUSH_FLAGS.get((sys.platform, platform.machine()))
+    if flags is None:
+        return False
+    libm, state = ctypes.CDLL("libm.so.6"), ctypes.create_string_buffer(64)
+    libm.fegetenv(state)
+    word = ctypes.c_uint32.from_buffer(state, flags[0])
+    word.value = word.value | flags[1] if on else word.value & ~flags[1]
+    libm.fesetenv(state)
+    return True
+
+
+def _thread_pools(threadpoolctl_file: str) -> list[Message]:
+    # By its path, since the user's interpreter may not have it; it is one file of pure Python.
+    if "threadpoolctl" not in sys.modules:
+        spec = importlib.util.spec_from_file_location("threadpoolctl", threadpoolctl_file)
+        assert spec is not None and spec.loader is not None
+        sys.modules["threadpoolctl"] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(sys.modules["threadpoolctl"])
+    return list(sys.modules["threadpoolctl"].threadpool_info())
+
+
+def describe(settings: Message, uses_torch: bool) -> Message:
+    pools = _thread_pools(settings["threadpoolctl"])
+    policies: Message = {
+        "gc_enabled": gc.isenabled(),
+        "allocator": "fixed" if allocator_is_fixed() else "system",
+        "math": "flush-to-zero" if flushes_subnormals() else "ieee",
+    }
+    for pool in pools:
+        key = f"{pool['user_api']}_threads"
+        policies[key] = max(policies.get(key, 0), pool["num_threads"])
+    if hasattr(os, "sched_getaffinity"):
+        policies["cores"] = ",".join(map(str, sorted(os.sched_getaffinity(0))))
+    software = {"python": platform.python_version()}
+    for name in ("numpy", "scipy", "torch", "numba", "greenlet", "juliacall"):
+        if name in sys.modules:
+            software[name] = str(getattr(sys.modules[name], "__version__", "unknown"))
+    blas = [pool for pool in pools if pool["user_api"] == "blas"]
+    if blas:
+        software["blas"] = f"{blas[0]['internal_api']} {blas[0]['version']}"
+    if uses_torch:
+        _describe_torch(sys.modules["torch"], policies, software)
+    if "numba" in sys.modules:
+        policies["numba_threads"] = sys.modules["numba"].config.NUMBA_NUM_THREADS
+    return {"host": "cpython", "timer": "loop", "policies": policies, "software": software}
+
+
+def _describe_torch(torch: Any, policies: Message, software: Message) -> None:
+    policies["torch_threads"] = torch.get_num_threads()
+    blas = torch.__config__.show().partition("BLAS_INFO=")[2].partition(",")[0]
+    software["blas"] = {"open": "openblas", "": "unknown"}.get(blas, blas)
+    if "torch._dynamo.utils" in sys.modules:
+        counts = sys.modules["torch._dynamo.utils"].counters["inductor"]
+        if counts["fxgraph_cache_hit"] or counts["fxgraph_cache_miss"]:
+            policies["compile_cache"] = "cold" if counts["fxgraph_cache_miss"] else "warm"
