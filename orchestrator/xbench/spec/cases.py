@@ -13,7 +13,7 @@ from typing import Any
 from xbench.errors import XbenchError
 from xbench.spec import settings
 from xbench.spec.adhoc import adhoc_workload, input_options, is_function_target
-from xbench.spec.catalogue import find_workload
+from xbench.spec.catalogue import find_workload, workload_files
 from xbench.spec.loader import load_workload
 from xbench.spec.model import Case, Compile, Gradient, Input, Mode, Policies, Scalar, Stopping
 from xbench.spec.options import Options, assignments, flag
@@ -171,7 +171,8 @@ def _sweeps(targets: Sequence[str], options: Options, builtin_root: Path | None)
             f"'{named[0]}' is not FILE:FUNCTION, as the other targets are. Give functions or "
             "workloads, not both; an input needs --input before it."
         )
-    paths = {find_workload(name, builtin_root): name for name in named}
+    known = workload_files(builtin_root)
+    paths = {find_workload(name, known, Path.cwd()): name for name in named}
     return [
         Sweep(_with_inputs(load_workload(path), options), [name], options)
         for path, name in paths.items()

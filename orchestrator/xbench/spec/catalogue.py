@@ -11,15 +11,33 @@ from xbench.spec.files import read_toml
 from xbench.spec.locations import displayed, existing_file, is_file
 from xbench.spec.values import shown
 
+_NOT_WORKLOADS = {"Project", "JuliaProject", "Manifest", "LocalPreferences", "pyproject"}
 
-def workload_files(builtin_root: Path | None = None, folder: Path | None = None) -> dict[str, Path]:
+
+def builtin_workloads(builtin_root: Path | None = None) -> dict[str, Path]:
     """Name → file. `builtin_root` stands in for the folder that holds the built-in workloads/."""
-    here = folder or Path.cwd()
-    loose = [path for path in here.glob("*.toml") if _has_any(path, "variants", "extends")]
-    builtin = (builtin_root or data_root()) / "workloads"
-    # In a checkout ./workloads is the built-in folder, and must not hide the one asked for.
-    own = [] if here.resolve() == data_root() else _tree(here / "workloads")
-    return _by_name([*sorted(loose), *own, *_tree(builtin)])
+    return _by_name(_tree((builtin_root or data_root()) / "workloads"))
+
+
+def own_workloads(folder: Path) -> dict[str, Path]:
+    loose = [path for path in folder.glob("*.toml") if _has_any(path, "variants", "extends")]
+    # In a checkout ./workloads is the built-in folder, and must not hide another `builtin_root`.
+    tree = [] if folder.resolve() == data_root() else _tree(folder / "workloads")
+    return _by_name([*sorted(loose), *tree])
+
+
+def workload_files(builtin_root: Path | None = None) -> dict[str, Path]:
+    return builtin_workloads(builtin_root) | own_workloads(Path.cwd())
+
+
+def workloads_for_suite(suite: Path, builtin_root: Path | None = None) -> dict[str, Path]:
+    """A built-in suite means the built-in workloads. A user's looks beside itself first."""
+    if any(
+        suite.is_relative_to(root / "workloads") for root in (data_root(), builtin_root) if root
+    ):
+        return builtin_workloads(builtin_root)
+    above = own_workloads(suite.parent.parent) if suite.parent.name == "suites" else {}
+    return workload_files(builtin_root) | above | own_workloads(suite.parent)
 
 
 def suite_files(builtin_root: Path | None = None) -> dict[str, Path]:
@@ -31,12 +49,10 @@ def suite_files(builtin_root: Path | None = None) -> dict[str, Path]:
     return _by_name([*sorted(loose), *(p for f in folders for p in sorted(f.glob("*.toml")))])
 
 
-def find_workload(name: str, builtin_root: Path | None = None, folder: Path | None = None) -> Path:
-    here = folder or Path.cwd()
-    known = workload_files(builtin_root, here)
-    if found := _find(name, known, here):
+def find_workload(name: str, known: dict[str, Path], folder: Path) -> Path:
+    if found := _find(name, known, folder):
         return found
-    if name in suite_files(builtin_root):
+    if name in suite_files():
         raise XbenchError(f"'{name}' is a suite, not a workload. Use: xbench run {name}")
     raise XbenchError(
         f"there is no workload {shown(name)}. {suggest(name, known)} `xbench list` shows them all."
@@ -76,9 +92,6 @@ def _tree(root: Path) -> list[Path]:
         return not (hidden or "suites" in parts or path.stem in _NOT_WORKLOADS)
 
     return sorted(filter(listed, root.rglob("*.toml")), key=lambda path: (len(path.parts), path))
-
-
-_NOT_WORKLOADS = {"Project", "JuliaProject", "Manifest", "LocalPreferences", "pyproject"}
 
 
 def _by_name(paths: Iterable[Path]) -> dict[str, Path]:

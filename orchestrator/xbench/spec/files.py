@@ -43,11 +43,15 @@ class Table(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _refuse_unknown_keys(cls, data: object) -> object:
-        known = [field.alias or name for name, field in cls.model_fields.items()]
-        for key in data if isinstance(data, dict) else ():
+        if isinstance(data, dict):
+            cls.check_keys(data, [field.alias or name for name, field in cls.model_fields.items()])
+        return data
+
+    @classmethod
+    def check_keys(cls, data: Mapping[str, object], known: list[str]) -> None:
+        for key in data:
             if key not in known:
                 raise ValueError(f"unknown key {shown(key)}. {cls.advice(key, known)}")
-        return data
 
     @classmethod
     def advice(cls, key: str, known: list[str]) -> str:
@@ -90,7 +94,9 @@ class Source:
         keys = error["loc"]
         if error["type"] == "missing":
             raise self.error(keys[:-1], f"the key '{keys[-1]}' is missing. Add it.")
-        if error["type"] in _EXPECTED:
+        if error["type"] == "too_short":
+            message = "the list is empty. Give at least one item."
+        elif error["type"] in _EXPECTED:
             message = f"expected {_EXPECTED[error['type']]}, but found {shown(error['input'])}."
         elif error["type"] == "value_error":
             message = str(error["ctx"]["error"])

@@ -31,6 +31,7 @@ def case_id(case: Case) -> str:
         | {
             "workload": case.workload,
             "params": case.params,
+            "labels": case.labels,
             "machines": _changed(case.device_spec, DeviceSpec()),
         }
     )

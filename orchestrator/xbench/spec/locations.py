@@ -8,7 +8,6 @@ import shutil
 from pathlib import Path
 
 from xbench.errors import XbenchError, suggest
-from xbench.paths import data_root
 from xbench.spec.model import Function, Language
 from xbench.spec.values import shown
 
@@ -91,7 +90,7 @@ def julia_project(path: str | Path, folder: Path) -> Path:
 def nearest_project(start: Path) -> Path | None:
     """The project around a folder. xbench's own is always on the load path, so it is left out."""
     found = next((folder for folder in (start, *start.parents) if _is_project(folder)), None)
-    return None if found == data_root() / "julia" else found
+    return None if found and is_file(found / "src" / "XBench.jl") else found
 
 
 def _is_project(folder: Path) -> bool:

@@ -115,7 +115,7 @@ PARSERS: dict[str, Callable[[object], Any]] = {
     "preset": _swept(str),
     "seed": lambda value: values.whole(value, 0),
     "warmup": _warmup,
-    "gc": _choice("on", "between", "off"),
+    "gc": _choice("on", "between", "off", true="on", false="off"),
     "allocator": _choice("fixed", "system"),
     "julia_host": _choice("auto", "juliacall", "plain"),
     "calls": lambda value: values.whole(value, 1, 1_000_000),
