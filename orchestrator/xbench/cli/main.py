@@ -4,6 +4,10 @@ import sys
 
 import typer
 
+from xbench.cli.doctor import doctor
+from xbench.cli.list import list_
+from xbench.cli.new import new
+from xbench.cli.setup import setup
 from xbench.errors import XbenchError
 
 app = typer.Typer(
@@ -13,6 +17,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(setup)
+app.command()(doctor)
+app.command("list")(list_)
+app.command()(new)
 
 
 def main() -> None:

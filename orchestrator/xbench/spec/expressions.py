@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import math
 import operator
+import re
 import warnings
 from collections.abc import Callable, Mapping
 from functools import lru_cache
@@ -12,7 +13,7 @@ from typing import Any
 
 from xbench.errors import XbenchError, suggest
 from xbench.spec.model import Scalar
-from xbench.spec.values import MAX_INTEGER, Number, shown
+from xbench.spec.values import MAX_INTEGER, THOUSANDS, Number, shown
 
 MAX_LENGTH = 500
 
@@ -54,6 +55,8 @@ def parse(text: str) -> ast.expr:
             "Make the input with a Python function instead."
         )
     quoted = "'" in text or '"' in text
+    if not quoted and re.search(r"\d,0\d\d\b", text):
+        raise XbenchError(f"commas separate the dimensions in {shown(text)}. {THOUSANDS}")
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(
@@ -80,7 +83,9 @@ def evaluate(node: ast.expr, params: Mapping[str, Scalar]) -> Scalar:
 def evaluate_number(node: ast.expr, params: Mapping[str, Scalar]) -> Number:
     value = evaluate(node, params)
     if isinstance(value, str):
-        raise XbenchError(f"{_text(node)} is text, where a number is needed.")
+        raise XbenchError(
+            f"{_text(node)} is the text {shown(value)}. Give a number, without quotes."
+        )
     return value
 
 

@@ -24,6 +24,7 @@ class Layer:
     where: Callable[..., str] = lambda option, *rest: " ".join([flag(option), *rest])
     name: str | None = None
     tags: tuple[str, ...] = ()
+    default: bool = True  # False: only when --tag gives its name or one of its tags
     device_spec: DeviceSpec = field(default_factory=DeviceSpec)
 
     def check_names(self, workloads: Sequence[Workload]) -> None:
@@ -102,7 +103,9 @@ def read_layers(table: Settings, source: Source, *keys: Key) -> list[Layer]:
     layer = Layer(options, where)
     if isinstance(table, Configuration):
         name = keys[-1] if isinstance(keys[-1], str) else None
-        layer = replace(layer, name=name, tags=tuple(table.tags))
+        if not (table.default or name or table.tags):
+            raise source.error([*keys, "default"], "without `tags` it could never run. Add one.")
+        layer = replace(layer, name=name, tags=tuple(table.tags), default=table.default)
     if isinstance(table, DeviceTable):
         layer = _with_device_spec(layer, table)
     return [replace(layer, options=replace(layer.options, params=p)) for p in table.params]

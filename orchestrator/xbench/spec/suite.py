@@ -34,6 +34,8 @@ class Suite:
     path: Path
     description: str
     cases: tuple[Case, ...]
+    workloads: tuple[Workload, ...]
+    tags: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ def load_suite(
     blocks = _blocks(file, source, options, catalogue.workloads_for_suite(path, builtin_root))
     _refuse_if_too_large(blocks, source)
     known = _known_names(file, blocks)
-    workloads = [block.workload for block in blocks]
+    workloads = tuple({block.workload.path: block.workload for block in blocks}.values())
     rules = Rules(
         read_rules(file.include, "include", source, known, workloads),
         read_rules(file.exclude, "exclude", source, known, workloads),
@@ -69,9 +71,13 @@ def load_suite(
         [(block, case) for block in blocks for case in _cases(block, rules, wanted, by_name)]
     )
     if not cases:
-        cause = f"none has all of the tags {', '.join(words)}" if words else "its rules exclude all"
+        cause = (
+            f"none has all of the tags {', '.join(words)}"
+            if words
+            else "its rules and `default` keys exclude all"
+        )
         raise source.error([], f"no case is left, since {cause}. Choose less narrowly.")
-    return Suite(path.stem, path, file.description.strip(), cases)
+    return Suite(path.stem, path, file.description.strip(), cases, workloads, tuple(known["tag"]))
 
 
 def read_suite(path: Path) -> tuple[Source, SuiteFile]:
@@ -175,9 +181,11 @@ def _cases(
     for chosen in product(*fitted):
         layers = [layer for layer, _ in chosen]
         tags = _tags(layers) | set(workload.tags)
+        if not wanted <= tags or not all(one.default or wanted & _tags([one]) for one in layers):
+            continue
         options = reduce(Options.overridden_by, (options for _, options in chosen))
         variants = [name for name in options.variants if name in workload.variant_names]
-        if not wanted <= tags or (options.variants and not variants):
+        if options.variants and not variants:
             continue
         configurations = dict(zip(_AXES, layers[2:5], strict=True))
         names = {axis: layer.name for axis, layer in configurations.items() if layer.name}

@@ -36,6 +36,7 @@ class Settings(Table):
 class Configuration(Settings):
     description: str = ""
     tags: Words = Field(default=[])
+    default: bool = True
 
 
 class Entry(Configuration):

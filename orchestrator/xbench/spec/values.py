@@ -12,6 +12,7 @@ from xbench.errors import XbenchError, suggest
 
 MAX_CASES = 100_000
 MAX_INTEGER = 2**63 - 1
+THOUSANDS = "Write thousands as 100000, 100_000 or 1e5."
 
 Number = int | float
 Word = TypeVar("Word", bound=str)
@@ -114,10 +115,7 @@ def numbers(value: object) -> list[Number]:
     found: list[Number] = []
     for item in items(value):
         if isinstance(item, str) and re.fullmatch(r"0\d\d", item) and found:
-            raise XbenchError(
-                f"{shown(value)} reads as a list, since commas separate values. "
-                "Write thousands as 100000, 100_000 or 1e5."
-            )
+            raise XbenchError(f"commas separate the values in {shown(value)}. {THOUSANDS}")
         found += _range(item) if isinstance(item, str) and ".." in item else [number(item)]
         check_count(len(found))
     return list(dict.fromkeys(found))
