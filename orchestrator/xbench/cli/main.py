@@ -8,6 +8,7 @@ from xbench.cli.doctor import doctor
 from xbench.cli.list import list_
 from xbench.cli.new import new
 from xbench.cli.setup import setup
+from xbench.cli.site import site
 from xbench.errors import XbenchError
 
 app = typer.Typer(
@@ -21,6 +22,7 @@ app.command()(setup)
 app.command()(doctor)
 app.command("list")(list_)
 app.command()(new)
+app.command()(site)
 
 
 def main() -> None:

@@ -20,6 +20,8 @@ from xbench.report import charts_marks as marks
 from xbench.report import charts_rows as rows
 from xbench.report.charts_scales import Row, key_for, position_ruler, value_ruler
 from xbench.report.charts_sweeps import Sweep, size_sweeps, thread_sweeps
+from xbench.report.tables import printable
+from xbench.report.units import plural
 
 SUFFIXES = (".html", ".svg", ".png")
 MAX_PANELS = 24  # of one kind; past this a picture is too large to read
@@ -116,7 +118,7 @@ class _Figure:
         times = _panels(names, sweeps, rows.time_curves)
         ratios = _panels(names, sweeps, rows.ratio_curves)
         ruler, key = position_ruler(times), key_for(times)
-        x = marks.swept(ruler, labels.printable(sweeps[0].axis), log=ruler.domain[0] > 0)
+        x = marks.swept(ruler, printable(sweeps[0].axis), log=ruler.domain[0] > 0)
         title = _ratio_title([sweep.points[0][1] for sweep in sweeps])
         left = marks.curves(x, value_ruler(times), key, "time", "time per call")
         right = marks.curves(x, value_ruler(ratios, [1]), key, "ratio", title)
@@ -139,11 +141,11 @@ class _Figure:
 
     def chart(self) -> alt.VConcatChart:
         workloads = list(dict.fromkeys(comparison.workload for comparison in self.comparisons))
-        title = workloads[0] if len(workloads) == 1 else labels.counted(len(workloads), "workload")
-        subtitle = [labels.printable(line) for line in self._subtitle() if line]
+        title = workloads[0] if len(workloads) == 1 else plural(len(workloads), "workload")
+        subtitle = [printable(line) for line in self._subtitle() if line]
         chart = alt.VConcatChart(
             vconcat=self.sections,
-            title=alt.Title(labels.printable(title), subtitle=subtitle),
+            title=alt.Title(printable(title), subtitle=subtitle),
             config=marks.CONFIG,
             padding=16,
         )
@@ -156,7 +158,7 @@ class _Figure:
         varied = {a for p in self.places for a, w in p.items() if self.places[0].get(a) != w}
         varied |= {a for a in self.places[0] if any(a not in p for p in self.places)}
         return [
-            labels.printable(" · ".join(words for axis, words in place.items() if axis in varied))
+            printable(" · ".join(words for axis, words in place.items() if axis in varied))
             for place in places[:MAX_PANELS]
         ]
 
@@ -166,11 +168,12 @@ class _Figure:
         # Panels go by number, since a repeated case has the same heading but is not the same data.
         header = alt.Header(title=None, labelExpr="slice(datum.value, 3)", labelAnchor="start")
         return alt.FacetChart(
+            resolve=alt.Resolve(axis={"x": "independent"}),
             data=alt.NamedData(name),
             facet=alt.Facet("panel:N", header=header),
             spec=chart,
             columns=columns,
-        ).resolve_axis(x="independent")
+        )
 
     def _subtitle(self) -> list[str]:
         machines = {comparison.machine.cpu for comparison in self.comparisons}
@@ -204,7 +207,7 @@ def _panels(
 
 def _ratio_title(comparisons: Sequence[Comparison]) -> str:
     baselines = {comparison.baseline for comparison in comparisons}
-    return f"time ÷ {labels.printable(baselines.pop()) if len(baselines) == 1 else 'baseline'}"
+    return f"time ÷ {printable(baselines.pop()) if len(baselines) == 1 else 'baseline'}"
 
 
 def _rendered(spec: dict[str, Any], suffix: str) -> bytes:

@@ -4,21 +4,15 @@ from __future__ import annotations
 
 import json
 import math
-import re
 from collections.abc import Mapping, Sequence
 
 from xbench.records import Comparison, VariantResult
+from xbench.report.units import digits, plural
 from xbench.spec.model import Scalar
 
-# XML cannot hold these, so one of them in a name would spoil a whole SVG.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 _VOIDING_FINDINGS = ("lazy-output", "no-work")
 
 Axes = dict[str, str]
-
-
-def printable(text: str) -> str:
-    return _UNPRINTABLE.sub("\ufffd", text)
 
 
 def script_json(value: object) -> str:
@@ -32,20 +26,9 @@ def scalar(value: Scalar) -> str:
     return f"{value:,}" if isinstance(value, int) else str(value)
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def factor(ratio: float) -> str:
-    """A ratio to three significant digits, without an exponent."""
-    if ratio <= 0 or not math.isfinite(ratio):
-        return f"{ratio:g}"
-    return f"{ratio:,.{max(0, 2 - math.floor(math.log10(ratio)))}f}"
-
-
 def ratio_text(ratio: float, interval: tuple[float, float] | None) -> str:
-    span = f" ({factor(interval[0])}–{factor(interval[1])})" if interval else ""
-    return f"{factor(ratio)}×{span}"
+    span = f" ({digits(interval[0])}–{digits(interval[1])})" if interval else ""
+    return f"{digits(ratio)}×{span}"
 
 
 def why_no_ratio(variant: VariantResult) -> str | None:
@@ -83,7 +66,7 @@ def axes_of(comparison: Comparison) -> Axes:
         "mode": comparison.mode,
         "device": comparison.device,
         "dtype": comparison.dtype,
-        "threads": counted(comparison.threads, "thread"),
+        "threads": plural(comparison.threads, "thread"),
         **{f"policy:{name}": f"{name}={scalar(v)}" for name, v in comparison.policies.items()},
         "baseline": f"against {comparison.baseline}",
         "machine": f"{machine.name} ({machine.machine_id})",

@@ -91,7 +91,7 @@ def curves(
     layers = [
         base.mark_area(opacity=0.2).encode(y("low"), y2="high:Q"),
         base.mark_line(strokeWidth=1.75).encode(
-            y("value"), strokeDash=alt.StrokeDash("label:N", scale=look(key.dashes), legend=None)
+            y("value"), strokeDash=alt.StrokeDash("label:N", scale=look(key.dashes), legend=legend)
         ),
         base.mark_point(filled=True, size=55, opacity=1).encode(
             y("value"),

@@ -9,9 +9,10 @@ from __future__ import annotations
 import math
 
 from xbench.records import Comparison, VariantResult
-from xbench.report.charts_labels import printable, ratio_text, why_no_ratio
+from xbench.report.charts_labels import ratio_text, why_no_ratio
 from xbench.report.charts_scales import Row, colour
 from xbench.report.charts_sweeps import Sweep
+from xbench.report.tables import printable
 from xbench.report.units import duration
 
 

@@ -1,0 +1,220 @@
+// "Julia or Python?": filters, and a panel for each machine, device and set of policies.
+// Text only ever reaches the page as text nodes.
+"use strict";
+
+(() => {
+  const section = document.getElementById("overview");
+  if (!section) return;
+
+  const FILTERS = ["machine", "device", "dtype", "threads", "mode", "policies"];
+  const ROW_PER_CASE = 24; // with more cases than this, a workload's cases share a row
+  const USUAL = ["forward", "1 thread"]; // these go without saying in a case's name
+  const EVEN = 1.05;
+  const data = JSON.parse(section.querySelector("script").textContent);
+  const form = section.querySelector(".filters");
+  const pools = section.querySelector(".pools");
+  const cases = data.cases.map(unpack);
+
+  function unpack(packed) {
+    const one = {};
+    data.figures.forEach((name, i) => (one[name] = packed[i]));
+    data.fields.forEach((name, i) => (one[name] = data.texts[packed[data.figures.length + i]]));
+    one.href = `${document.documentElement.dataset.root}cases/${one.key}.html`;
+    return one;
+  }
+
+  function element(tag, properties, ...children) {
+    const made = Object.assign(document.createElement(tag), properties);
+    made.append(...children);
+    return made;
+  }
+
+  function groups(list, keyOf) {
+    const found = new Map();
+    for (const one of list) {
+      const key = keyOf(one);
+      if (!found.has(key)) found.set(key, []);
+      found.get(key).push(one);
+    }
+    return [...found.values()];
+  }
+
+  const inOrder = new Intl.Collator("en", { numeric: true }).compare;
+  const distinct = (list, field) => [...new Set(list.map((one) => one[field]))].sort(inOrder);
+  const varying = (list, fields) => fields.filter((field) => distinct(list, field).length > 1);
+  const named = (one, fields) => {
+    const words = fields.map((field) => one[field]).filter(Boolean);
+    return words.filter((word, i) => !i || !USUAL.includes(word)).join(" · ");
+  };
+  const counted = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
+  const rated = (list) => list.filter((one) => one.ratio !== null);
+  const geomean = (ratios) => Math.exp(ratios.reduce((s, r) => s + Math.log(r), 0) / ratios.length);
+  const meanRatio = (list) => geomean(list.map((one) => one.ratio));
+  const digits = { minimumSignificantDigits: 3, maximumSignificantDigits: 3 };
+  const lead = (ratio) => `${Math.max(ratio, 1 / ratio).toLocaleString("en", digits)}×`;
+  const ahead = (ratio) => (ratio < 1 ? "Julia" : "Python");
+
+  // Of a set of policies, the parts that some other set lacks.
+  const allPolicies = distinct(cases, "policies").map((text) => text.split(", "));
+  function ownPolicies(text) {
+    const own = text.split(", ").filter((part) => allPolicies.some((all) => !all.includes(part)));
+    return own.join(", ") || "default policies";
+  }
+
+  function headline(list) {
+    if (!list.length) return element("p", { className: "answer" }, "No case has both languages");
+    const ratio = geomean(groups(list, (one) => one.workload).map(meanRatio));
+    const side = ahead(ratio).toLowerCase();
+    const winners = distinct(list, "winner");
+    const aside = (text) => element("span", { className: "aside" }, text);
+    let words = [element("b", { className: side }, ahead(ratio)), ` is ${lead(ratio)} faster`];
+    const averaged = list.length > 1 ? " on average" : "";
+    words.push(" ", aside(averaged.trim()));
+    const mean = aside(`${ahead(ratio)} by ${lead(ratio)}${averaged}`);
+    if (Math.max(ratio, 1 / ratio) < EVEN || !winners.includes(side)) words = ["No clear lead ", mean];
+    // Within one workload, a mean across a crossover mostly says which sizes were chosen.
+    const flips = winners.includes("julia") && winners.includes("python");
+    if (flips && distinct(list, "workload").length === 1) words = ["It depends on the case ", mean];
+    const answer = element("p", { className: "answer" }, ...words);
+    answer.dataset.ratio = ratio;
+    return answer;
+  }
+
+  function coverage(pool, machine) {
+    const list = rated(pool);
+    const sentences = [];
+    if (list.length) {
+      const workloads = counted(distinct(list, "workload").length, "workload");
+      const axes = ["mode", "dtype", "threads"].map((field) => distinct(list, field).join(", "));
+      const wins = (winner) => list.filter((one) => one.winner === winner).length;
+      sentences.push(
+        `Geometric mean of ${counted(list.length, "case")} in ${workloads} (${axes.join("; ")}).`,
+        `Julia is faster in ${wins("julia")}, Python in ${wins("python")}` +
+          (wins("") ? `, and neither clearly in ${wins("")}.` : "."),
+      );
+    }
+    const [lacking, remarked] = [pool.length - list.length, list.filter((one) => one.remarks).length];
+    if (lacking) sentences.push(`Left out: ${counted(lacking, "case")} without a result in both languages.`);
+    if (remarked) sentences.push(`The table notes findings or missing variants in ${counted(remarked, "case")}.`);
+    if (machine.margin !== null) {
+      sentences.push(`Ratios here wander by ±${(100 * machine.margin).toFixed(1)}% between runs.`);
+    }
+    return element("p", { className: "coverage" }, sentences.join(" "));
+  }
+
+  function dot(one, label) {
+    const colour = xbenchCharts.colours[one.winner];
+    const figures = { value: one.ratio, low: one.low, high: one.high };
+    return { label, colour, text: one.text, href: one.href, ...figures };
+  }
+
+  // A small dot for each case, and their mean in words.
+  function strip(group, label, fields) {
+    const list = rated(group);
+    if (group.length === 1 || !list.length) return [dot(group[0], label)];
+    const mean = meanRatio(list);
+    const text = `${ahead(mean)} ${lead(mean)}, mean of ${list.length}`;
+    const dots = list.map((one, i) => ({
+      ...dot(one, label),
+      text: `${named(one, fields)}: ${one.text}`,
+      quiet: true,
+      nudge: list.length > 1 ? 12 * (i / (list.length - 1) - 0.5) : 0,
+    }));
+    return [{ label, text }, ...dots];
+  }
+
+  function chartRows(pool, fields) {
+    if (pool.length <= ROW_PER_CASE) {
+      // Cases that differ only in their inputs would otherwise land on one row.
+      return groups(pool, (one) => named(one, fields)).flatMap((same) =>
+        same.map((one, i) => dot(one, named(one, fields) + (i ? ` (${i + 1})` : ""))),
+      );
+    }
+    const single = distinct(pool, "workload").length === 1;
+    const shared = varying(pool, single ? ["mode", "dtype", "threads"] : ["mode"]);
+    const label = (one) => named(one, ["workload", ...shared]);
+    return groups(pool, label).flatMap((group) => strip(group, label(group[0]), fields));
+  }
+
+  function table(pool, fields) {
+    const heads = ["Case", "Faster, by", "Julia's best", "Time", "Python's best", "Time", "Remarks"];
+    const columns = ["text", "julia", "juliaTime", "python", "pythonTime", "remarks"];
+    const body = element("tbody", {});
+    for (const one of pool) {
+      const link = element("a", { href: one.href }, named(one, fields));
+      const cells = columns.map((column) => element("td", {}, one[column] || "–"));
+      body.append(element("tr", {}, element("th", { scope: "row", className: one.winner }, link), ...cells));
+    }
+    const head = element("tr", {}, ...heads.map((text) => element("th", { scope: "col" }, text)));
+    const made = element("table", { className: "cases" }, element("thead", {}, head), body);
+    return element("div", { className: "scroll", tabIndex: 0 }, made);
+  }
+
+  function panel(pool, ruler) {
+    const [first] = pool;
+    const machine = data.machines.find(({ name }) => name === first.machine);
+    const hardware = first.device === "cpu" ? machine.cpu : machine.gpus.join(", ");
+    const policies = allPolicies.length > 1 ? ownPolicies(first.policies) : "";
+    const about = [hardware, first.device, policies].filter(Boolean).join(" · ");
+    const notes = machine.notes.filter(([device]) => device === first.device);
+    const workload = distinct(cases, "workload").length > 1 || !first.params ? ["workload"] : [];
+    const fields = [...workload, "params", ...varying(pool, ["mode", "dtype", "threads"])];
+    const plot = element("div", { className: "plot" });
+    const details = element("details", {}, element("summary", {}, "Table"));
+    const fill = () => details.append(table(pool, fields));
+    if (pool.length > 200) details.addEventListener("toggle", fill, { once: true });
+    else fill();
+    xbenchPlots.add(plot, { kind: "duels", rows: chartRows(pool, fields), ...ruler });
+    return element(
+      "article",
+      { className: "pool" },
+      element("h2", {}, first.machine, " ", element("span", { className: "quiet" }, about)),
+      headline(rated(pool)),
+      coverage(pool, machine),
+      element("figure", { className: "chart", ariaLabel: "Chart of Julia's time over Python's" }, plot),
+      element(
+        "div",
+        {},
+        ...notes.map(([, note]) => element("p", { className: "note" }, note)),
+        details,
+      ),
+    );
+  }
+
+  // One axis for all panels, so that they can be compared by eye.
+  function rulerFor(list) {
+    const far = (one) => Math.max(one.high ?? one.ratio, 1 / (one.low ?? one.ratio));
+    const reach = rated(list).reduce((most, one) => Math.max(most, far(one)), 1);
+    const { ladders } = xbenchCharts;
+    const [domain, ticks] = ladders.find(([[, top]]) => top >= reach) ?? ladders.at(-1);
+    return { domain, ticks };
+  }
+
+  function show() {
+    const chosen = [...new FormData(form)].filter(([, value]) => value);
+    const list = cases.filter((one) => chosen.every(([field, value]) => one[field] === value));
+    const ruler = rulerFor(list);
+    const found = groups(list, (one) => JSON.stringify([one.machine, one.device, one.policies]));
+    found.sort((a, b) => b.length - a.length);
+    pools.querySelectorAll(".plot").forEach(xbenchPlots.remove);
+    pools.replaceChildren(...found.map((pool) => panel(pool, ruler)));
+    if (!list.length) pools.append(element("p", { className: "notice" }, "No case matches these filters."));
+    return new URLSearchParams(chosen).toString();
+  }
+
+  function filter(field) {
+    const values = distinct(cases, field);
+    const words = field === "policies" ? ownPolicies : (value) => value;
+    const select = element("select", { name: field }, new Option("all", ""));
+    select.append(...values.map((value) => new Option(words(value), value)));
+    const asked = new URLSearchParams(location.search).get(field);
+    if (values.includes(asked)) select.value = asked;
+    if (values.length === 1) select.replaceChildren(new Option(values[0], ""));
+    return element("label", {}, field, select);
+  }
+
+  form.append(...FILTERS.filter((f) => f !== "policies" || allPolicies.length > 1).map(filter));
+  // The address keeps the filters, so that a view can be linked to.
+  form.addEventListener("change", () => history.replaceState(null, "", `?${show()}`));
+  show();
+})();

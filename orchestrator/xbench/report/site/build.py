@@ -1,0 +1,67 @@
+"""`xbench site`: from a database to a folder of static pages."""
+
+from __future__ import annotations
+
+import shutil
+import tempfile
+from pathlib import Path
+
+from xbench.errors import XbenchError
+from xbench.report.charts import vega_scripts
+from xbench.report.charts_labels import script_json
+from xbench.report.site import figures
+from xbench.report.site.downloads import write_downloads
+from xbench.report.site.folder import FOLDERS, check_folder, publish
+from xbench.report.site.pages import Pages
+from xbench.report.site.stored import Stored, load
+from xbench.report.units import plural
+from xbench.store.database import DatabaseMissing
+from xbench.store.read import reading
+from xbench.store.spool import Say, to_stderr
+
+
+def build_site(
+    db: Path, folder: Path, title: str = "Julia or Python?", say: Say = to_stderr
+) -> Path:
+    """Writes the site and returns its front page. The folder changes only once all is rendered."""
+    folder = folder.expanduser()
+    try:
+        check_folder(folder)
+        with tempfile.TemporaryDirectory(prefix="xbench-site-") as scratch:
+            _draft(db, Path(scratch), title, say)
+            publish(Path(scratch), folder)
+    except OSError as error:
+        raise XbenchError(
+            f"Cannot write the site to {folder}: {error}. Make room, or choose another folder."
+        ) from error
+    return folder / "index.html"
+
+
+def _draft(db: Path, draft: Path, title: str, say: Say) -> None:
+    for name in FOLDERS:
+        (draft / name).mkdir()
+    stored = _read(db, say)
+    if stored.comparisons:
+        say(f"Writing pages for {plural(len(stored.comparisons), 'comparison')}.")
+    else:
+        say(f"There are no results in {db} yet, so the site only says what to run.")
+    downloads = write_downloads(db, draft, say) if stored.comparisons else []
+    for page in Pages(stored, title).all(downloads):
+        (draft / page.path).write_text(page.html, encoding="utf-8", errors="replace")
+    _write_assets(draft / "assets")
+
+
+def _read(db: Path, say: Say) -> Stored:
+    try:
+        with reading(db, say) as connection:
+            return load(connection)
+    except DatabaseMissing:
+        return Stored()
+
+
+def _write_assets(assets: Path) -> None:
+    for file in Path(__file__).with_name("assets").glob("[a-z]*"):
+        shutil.copyfile(file, assets / file.name)  # not its mode: an install may be read-only
+    (assets / "vega.js").write_text(f"(() => {{{vega_scripts()}\n}})();\n", encoding="utf-8")
+    library = f"const xbenchCharts = {script_json(figures.library())};\n"
+    (assets / "specs.js").write_text(library, encoding="utf-8")

@@ -1,0 +1,180 @@
+"""The charts and tables of one comparison."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from xbench.records import Comparison, VariantResult
+from xbench.report import charts_rows as rows
+from xbench.report.charts_labels import caveats, ratio_text, scalar, why_no_ratio
+from xbench.report.site import figures
+from xbench.report.site.catalogue import Entry
+from xbench.report.site.stored import Spread, Stored
+from xbench.report.site.tables import (
+    Line,
+    Table,
+    metric_cell,
+    metric_name,
+    moment,
+    size_cell,
+    table,
+    time_cell,
+    variant_line,
+)
+
+HISTORY_LIMIT = 100  # results shown for one case; the download has them all
+
+_ALLOCATED = {"total": " total", "peak": " peak", None: ""}
+
+
+def case_view(entry: Entry, stored: Stored) -> dict[str, Any]:
+    one = entry.comparison
+    timed = [variant for variant in one.variants if variant.status == "ok"]
+    has_ratios = any(v.ratio for v in one.variants if v.name != one.baseline)
+    ratios = rows.ratio_rows(one) if has_ratios else []
+    return {
+        "entry": entry,
+        "comparison": one,
+        "run": stored.runs.get(one.comparison_id),
+        "times": figures.dots("times", rows.time_rows(one), "mean time per call"),
+        "ratios": figures.dots("ratios", ratios, f"time ÷ {one.baseline}"),
+        "results": _results(one),
+        "absent": [variant for variant in one.variants if variant.status != "ok"],
+        "findings": [(v, finding) for v in one.variants for finding in v.findings],
+        "metrics": _metrics(timed),
+        "memory": _memory(timed),
+        "settings": _settings(timed),
+        **_distribution(timed, stored.spreads.get(one.comparison_id, {})),
+        **_first_calls(one, timed),
+        **_history(entry.history, stored),
+    }
+
+
+def break_even(variant: VariantResult, baseline: VariantResult) -> str:
+    """The calls after which a faster variant has made up for a slower first call."""
+    if variant is baseline:
+        return "baseline"
+    if variant.first_call_ns is None or baseline.first_call_ns is None:
+        return ""
+    if not (variant.ratio and variant.time_ns and baseline.time_ns):
+        return ""
+    saving = baseline.time_ns - variant.time_ns
+    if variant.verdict != "faster" or saving <= 0:
+        return "never" if variant.verdict == "slower" else "no clear gain"
+    debt = variant.first_call_ns - baseline.first_call_ns
+    return "at once" if debt <= 0 else f"after {1 + math.ceil(debt / saving):,} calls"
+
+
+def _results(one: Comparison) -> Table:
+    def line(v: VariantResult) -> Line:
+        span = " – ".join(map(time_cell, v.time_ci or ()))
+        ratio = ratio_text(v.ratio, v.ratio_ci) if v.ratio and not why_no_ratio(v) else ""
+        is_baseline = v.name == one.baseline and bool(ratio)
+        outcome = why_no_ratio(v) or ("baseline" if is_baseline else v.verdict) or ""
+        times = map(time_cell, (v.median_ns, v.min_ns))
+        return variant_line(v, time_cell(v.time_ns), span, ratio, outcome, *times)
+
+    heads = ("Variant", "Mean", "95% interval", "Ratio", "Verdict", "Median", "Minimum")
+    return table(heads, map(line, one.variants))
+
+
+def _distribution(timed: Sequence[VariantResult], spreads: Mapping[str, Spread]) -> dict[str, Any]:
+    known = [(v, spreads[v.name]) for v in timed if v.name in spreads]
+    boxes = [
+        rows.row(v, time_cell(s.p50), s.p50, (s.p5, s.p95)) | {"q1": s.p25, "q3": s.p75}
+        for v, s in known
+    ]
+    lines = [variant_line(v, *map(time_cell, s[1:]), f"{s.slices:,}") for v, s in known]
+    return {
+        "boxes": figures.dots("boxes", boxes, "time per call in a slice"),
+        "spread": table(("Variant", "5%", "25%", "Median", "75%", "95%", "Slices"), lines),
+    }
+
+
+def _first_calls(one: Comparison, timed: Sequence[VariantResult]) -> dict[str, Any]:
+    baseline = next((v for v in timed if v.name == one.baseline), None)
+    known = [v for v in timed if v.first_call_ns is not None or v.compile_ns is not None]
+    dots = [rows.row(v, time_cell(v.first_call_ns), v.first_call_ns) for v in known]
+    lines = [
+        variant_line(
+            v,
+            *map(time_cell, (v.startup_ns, v.first_call_ns, v.compile_ns)),
+            break_even(v, baseline) if baseline else "",
+        )
+        for v in known
+    ]
+    return {
+        "first_dots": figures.dots("times", dots, "time of the first call"),
+        "first": table(("Variant", "Start-up", "First call", "Compiling", "Breaks even"), lines),
+    }
+
+
+def _memory(timed: Sequence[VariantResult]) -> Table:
+    def line(v: VariantResult) -> Line:
+        allocated = size_cell(v.allocated_bytes)
+        share = ""
+        if v.time_ns and v.time_without_gc_ns is not None:
+            share = f"{max(0.0, 1 - v.time_without_gc_ns / v.time_ns):.0%}"
+        return variant_line(
+            v,
+            allocated + _ALLOCATED[v.allocated_kind] if v.allocated_bytes else allocated,
+            size_cell(v.peak_memory_bytes),
+            share,
+            time_cell(v.time_without_gc_ns),
+        )
+
+    heads = ("Variant", "Allocated per call", "Process peak", "Collecting", "Mean without it")
+    return table(heads, map(line, timed))
+
+
+def _metrics(timed: Sequence[VariantResult]) -> Table:
+    having = [variant for variant in timed if variant.metrics]
+    names = dict.fromkeys(name for variant in having for name in variant.metrics)
+    lines = (
+        Line(metric_name(n), [metric_cell(n, v.metrics.get(n)) for v in having]) for n in names
+    )
+    return table(("Figure", *(variant.name for variant in having)), lines)
+
+
+def _settings(timed: Sequence[VariantResult]) -> Table:
+    facts = [{"host": v.host, "timer": v.timer, **v.policies, **v.software} for v in timed]
+    names = dict.fromkeys(name for known in facts for name in known if known[name] is not None)
+    lines = (
+        Line(name, ["" if (value := known.get(name)) is None else scalar(value) for known in facts])
+        for name in names
+    )
+    return table(("Setting", *(variant.name for variant in timed)), lines)
+
+
+def _history(history: Sequence[Comparison], stored: Stored) -> dict[str, Any]:
+    shown = history[:HISTORY_LIMIT] if len(history) > 1 else []
+    names = list(dict.fromkeys(variant.name for one in shown for variant in one.variants))
+    # Results that count are drawn alone if there are any, so no line joins the two kinds.
+    drawn = [one for one in shown if not caveats(one)] or shown
+    points = [
+        row | {"x": round(one.measured_at.timestamp() * 1000)}
+        for one in drawn
+        for row in rows.time_rows(one)
+    ]
+
+    def line(one: Comparison, before: Comparison | None) -> Line:
+        run = stored.runs.get(one.comparison_id)
+        commit = run.git_commit[:8] + "+" * bool(run.git_dirty) if run and run.git_commit else ""
+        texts = {v.name: rows.time_row(v)["text"] for v in one.variants}
+        cells = [*(texts.get(name, "") for name in names), commit, _changes(one, before)]
+        return Line(moment(one.measured_at), cells, tags=caveats(one))
+
+    lines = map(line, shown, [*history[1:], None])
+    return {
+        "trend": figures.history(points) if len(drawn) > 1 else None,
+        "history": table(("Measured (UTC)", *names, "Commit", "Changed"), lines),
+    }
+
+
+def _changes(one: Comparison, before: Comparison | None) -> str:
+    old = {v.name: v for v in before.variants if v.status == "ok"} if before else {}
+    both = [(v, old[v.name]) for v in one.variants if v.status == "ok" and v.name in old]
+    facts = ("source", "software", "host")
+    return ", ".join(f for f in facts if any(getattr(a, f) != getattr(b, f) for a, b in both))

@@ -1,0 +1,47 @@
+"""A comparison's source files, as they were measured, in a column for each language."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from markupsafe import Markup, escape
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import JuliaLexer, PythonLexer
+
+from xbench.records import Comparison, Source
+from xbench.report.site.catalogue import digest
+
+HIGHLIGHT_LIMIT = 50_000  # characters; a longer file is shown whole, in one colour
+
+_LEXERS = {"julia": JuliaLexer, "python": PythonLexer}
+
+
+class Listing(NamedTuple):
+    source: Source
+    language: str
+    users: tuple[tuple[str, str | None], ...]  # each variant, and its function in this file
+
+
+def listings(comparison: Comparison) -> list[Listing]:
+    found: dict[tuple[str, str], Listing] = {}
+    for variant in comparison.variants:
+        if variant.source:
+            key = (variant.language, variant.source.sha256)
+            users = found[key].users if key in found else ()
+            user = (variant.name, variant.function)
+            found[key] = Listing(variant.source, variant.language, (*users, user))
+    return list(found.values())
+
+
+def sources_path(files: list[Listing]) -> str:
+    """Cases that ran the same code share one page of it."""
+    key = digest([(file.source.name, file.source.sha256, file.users) for file in files])
+    return f"sources/{key}.html"
+
+
+def highlighted(listing: Listing) -> Markup:
+    text, lexer = listing.source.text, _LEXERS.get(listing.language)
+    if lexer is None or len(text) > HIGHLIGHT_LIMIT:
+        return escape(text)
+    return Markup(highlight(text, lexer(stripnl=False), HtmlFormatter(nowrap=True)))

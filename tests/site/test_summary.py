@@ -1,0 +1,121 @@
+"""Which results stand for a case, and which variants for a language."""
+
+import pytest
+
+from made_up import comparison, finding, machine, variant
+from xbench.report.site.case_view import break_even
+from xbench.report.site.catalogue import workloads_of
+from xbench.report.site.duel import duel_of
+from xbench.report.site.workload_view import scaling
+
+NAMES = {"id-desk": "desk"}
+
+
+def counted(*comparisons):
+    return [entry.comparison for each in workloads_of(comparisons) for entry in each.counted]
+
+
+def test_each_language_is_represented_by_its_fastest_variant():
+    times = {"python/numpy": 8e3, "python/torch": 4e3, "julia/array": 2e3, "julia/loop": 1e3}
+    duel = duel_of(comparison(times=times))
+    assert (duel.julia.name, duel.python.name, duel.ratio) == ("julia/loop", "python/torch", 0.25)
+    assert duel.winner == "julia"
+
+
+def test_the_interval_between_two_rivals_of_the_baseline_pairs_their_replicates():
+    torch = variant("python/torch", 200.0, replicate_times_ns=(100.0, 200.0, 400.0))
+    loop = variant("julia/loop", 100.0, replicate_times_ns=(50.0, 100.0, 200.0))
+    duel = duel_of(comparison(variants=[variant("python/numpy", 1e6), torch, loop]))
+    assert duel.interval == pytest.approx((0.5, 0.5))
+
+
+def test_a_julia_baseline_turns_the_interval_over():
+    duel = duel_of(comparison(times={"julia/loop": 4e3, "python/numpy": 1e3}))
+    assert duel.interval == pytest.approx((4 / 1.02, 4 * 1.02))
+    assert duel.text == "Python 4.00× (3.92–4.08)"
+
+
+@pytest.mark.parametrize(
+    "rival",
+    [
+        variant("julia/loop#2", 1.0),
+        variant("julia/loop (from Python)", 1.0),
+        variant("julia/idle", 1.0, findings=(finding("no-work"),)),
+        variant("julia/lazy", 1.0, findings=(finding("lazy-output"),)),
+        variant("julia/wrong", status="wrong-output"),
+    ],
+    ids=lambda rival: rival.name,
+)
+def test_some_variants_are_never_a_languages_best(rival):
+    one = comparison(variants=[variant("python/numpy"), variant("julia/loop"), rival])
+    assert duel_of(one).julia.name == "julia/loop"
+
+
+@pytest.mark.parametrize(
+    ("fields", "tag"),
+    [
+        ({"replicates": 1}, "provisional"),
+        ({"adhoc": True}, "ad hoc"),
+        ({"checked": False}, "unchecked"),
+        ({"imported_from": "pyperf"}, "imported"),
+    ],
+)
+def test_a_newer_result_with_a_caveat_gets_a_page_and_displaces_nothing(fields, tag):
+    full, other = comparison(), comparison(**fields)
+    entries = [entry for workload in workloads_of([full, other]) for entry in workload.entries]
+    assert counted(full, other) == [full]
+    assert [entry.tags for entry in entries if entry.comparison is other] == [(tag,)]
+    assert len({entry.path for entry in entries}) == 2
+
+
+def test_a_newer_result_takes_over_its_cases_address():
+    old, new = comparison(), comparison()
+    (before,), (after,) = (workloads_of(each)[0].entries for each in ([old], [old, new]))
+    assert (after.comparison, after.path, after.history) == (new, before.path, [new, old])
+
+
+def test_an_old_success_does_not_hide_a_new_failure():
+    old = comparison()
+    broken = comparison(variants=[variant("python/numpy"), variant(status="failed")])
+    assert counted(old, broken) == [broken]
+    assert duel_of(broken).text == "Julia: failed"
+
+
+def test_a_later_run_of_one_language_leaves_the_case_in_the_summary():
+    both, alone = comparison(), comparison(times={"python/numpy": 1e3, "python/torch": 2e3})
+    assert counted(both, alone) == [both]
+    assert len(workloads_of([both, alone])[0].entries) == 2
+
+
+def test_machines_and_policies_keep_their_own_results():
+    others = [comparison(machine=machine("laptop")), comparison(policies={"gc": "off"})]
+    assert len(counted(comparison(), *others)) == 3
+
+
+def test_a_sweep_says_where_the_lead_changes():
+    sweep = [
+        comparison(times={"python/numpy": 5000 + n, "julia/loop": 4 * n}, params={"n": n})
+        for n in (100, 1000, 10_000)
+    ]
+    (panel,) = scaling(workloads_of(sweep)[0].entries, NAMES)
+    assert "Julia's best to Python's best between n = 1,000 and 10,000" in panel["sentences"][0]
+    assert panel["sentences"][1].startswith("Crossover near")
+
+
+def test_a_curve_that_joins_different_hosts_says_so():
+    sweep = [
+        comparison(variants=[variant(host=host)], params={"n": n})
+        for n, host in ((10, "plain"), (100, "juliacall"))
+    ]
+    (panel,) = scaling(workloads_of(sweep)[0].entries, NAMES)
+    assert "different code or hosts" in panel["sentences"][0]
+
+
+@pytest.mark.parametrize(
+    ("time_ns", "first_call_ns", "words"),
+    [(100, 1200, "after 11 calls"), (100, 150, "at once"), (400, 1200, "never")],
+)
+def test_break_even_counts_the_calls_that_repay_the_first(time_ns, first_call_ns, words):
+    baseline = variant("python/numpy", 200, first_call_ns=200)
+    one = comparison(variants=[baseline, variant("julia/f", time_ns, first_call_ns=first_call_ns)])
+    assert break_even(one.variants[1], one.variants[0]) == words
