@@ -39,7 +39,7 @@ def locate(say: Say) -> JuliaBinary | None:
     """The Julia that XBENCH_JULIA names, else an earlier install, else the one on PATH."""
     if named := os.environ.get("XBENCH_JULIA"):
         return _named(named, say)
-    own = _prefix() / "bin" / "julia" if _complete().exists() else None
+    own = str(_prefix() / "bin" / "julia") if _complete().exists() else None
     for candidate in filter(None, (own, shutil.which("julia"))):
         try:
             return _inspect(Path(candidate).absolute(), say)

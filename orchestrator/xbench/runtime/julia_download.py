@@ -6,6 +6,7 @@ memory and printing stay out of xbench's.
 
 import asyncio
 import json
+import os
 import socket
 import sys
 import urllib.request
@@ -45,15 +46,18 @@ async def from_conda(channel: str, prefix: Path) -> None:
     await rattler.install(records, prefix, cache_dir=downloads / "packages", show_progress=False)
 
 
-def main(source: str, server: str, prefix: str) -> None:
+def main(source: str, server: str, prefix: str) -> int:
     try:
         if source == "official":
             from_official(server, Path(prefix))
         else:
             asyncio.run(from_conda(server, Path(prefix)))
     except Exception as error:
-        sys.exit(f"ERROR: {' '.join(str(error).split())}")
+        print("ERROR:", *str(error).split(), flush=True)
+        return 1
+    return 0
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    # py-rattler's threads can crash an interpreter that shuts down in the usual way.
+    os._exit(main(*sys.argv[1:]))

@@ -58,7 +58,7 @@ def precompile(
         names = ["XBench", *(name for name in optional if name in usable and name != "PythonCall")]
         step = run_step(
             [julia.executable, "--startup-file=no", "-e", f"using {', '.join(names)}"],
-            env=_settings(project, package),
+            env=stacked(project, package),
         )
         if not step.ok:
             raise XbenchError(
@@ -73,7 +73,8 @@ def precompile(
     Memo("compiled", *key).recall(work, say, afresh=afresh)
 
 
-def _settings(*stack: Path | None) -> dict[str, str]:
+def stacked(*stack: Path | None) -> dict[str, str]:
+    """Settings under which Julia sees these environments and the standard library alone."""
     load_path = os.pathsep.join([*(str(folder) for folder in stack if folder), "@stdlib"])
     return {**python_settings(), "JULIA_LOAD_PATH": load_path}
 
@@ -103,7 +104,7 @@ def _load(julia: JuliaBinary, project: Path, names: list[str]) -> list[list[str]
     rows: list[list[str]] = []
     while rest := names[len(rows) :]:
         step = run_step(
-            [julia.executable, "--startup-file=no", "-e", LOAD, *rest], env=_settings(project)
+            [julia.executable, "--startup-file=no", "-e", LOAD, *rest], env=stacked(project)
         )
         rows += step.rows
         if len(step.rows) < len(rest):
@@ -123,7 +124,7 @@ def _why_no_juliacall(julia: JuliaBinary, project: Path, pythoncall: str) -> str
         "PYTHON_JULIACALL_HANDLE_SIGNALS": "yes",
         "PYTHON_JULIACALL_STARTUP_FILE": "no",
     }
-    started = _python("import juliacall", {**_settings(project), **hosted})
+    started = _python("import juliacall", {**stacked(project), **hosted})
     return None if started.ok else f"juliacall does not start ({started.cause})"
 
 

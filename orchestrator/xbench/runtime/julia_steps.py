@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 import subprocess
 import threading
 from collections.abc import Callable, Mapping, Sequence
@@ -76,4 +77,6 @@ def _follow(process: subprocess.Popen[str], on_line: Callable[[str], None] | Non
             log.append(line)
             if on_line:
                 on_line(line)
-    return Step(process.wait() == 0, rows, log)
+    if process.wait() < 0:
+        log.append(f"it was ended by a signal: {signal.strsignal(-process.returncode)}")
+    return Step(process.returncode == 0, rows, log)

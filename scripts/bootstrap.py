@@ -1,0 +1,172 @@
+"""Makes or updates the checkout's virtual environment, then becomes its Python.
+
+Usage: bootstrap.py GROUP ARGUMENTS, where GROUP is a dependency group of pyproject.toml.
+It runs before anything is installed, so it has the standard library alone.
+"""
+
+import fcntl
+import hashlib
+import os
+import shutil
+import sys
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+sys.path.insert(0, str(ROOT / "orchestrator"))
+
+from xbench.errors import XbenchError  # noqa: E402
+from xbench.runtime.julia_steps import run_step  # noqa: E402
+
+LOCK = "xbench.lock"  # also shows that the folder is xbench's to clear
+UNFINISHED = "xbench.unfinished"  # present while the packages may be half written
+INCLUDES = {"run": ["run"], "test": ["run", "test"]}
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def recipe() -> bytes:
+    """What an environment is made from. ./xbench compares the same bytes."""
+    return (ROOT / "pyproject.toml").read_bytes() + (ROOT / "pins.txt").read_bytes()
+
+
+def is_ready(venv: Path, group: str) -> bool:
+    try:
+        return is_whole(venv) and (venv / f"xbench.{group}").read_bytes() == recipe()
+    except OSError:
+        return False
+
+
+def is_whole(venv: Path) -> bool:
+    return (venv / "bin" / "python").exists() and not (venv / UNFINISHED).exists()
+
+
+def choose_folder(group: str) -> Path:
+    """.venv, unless the checkout is read-only or someone else made that folder."""
+    venv = ROOT / ".venv"
+    if os.path.lexists(venv):
+        ours = venv.is_dir() and (not any(venv.iterdir()) or (venv / LOCK).exists())
+        usable = is_ready(venv, group) or (ours and os.access(venv, os.W_OK))
+    else:
+        usable = os.access(ROOT, os.W_OK)
+    digest = hashlib.sha256(os.fsencode(ROOT)).hexdigest()[:16]
+    return venv if usable else user_cache() / "venvs" / digest
+
+
+def user_cache() -> Path:
+    """The folder that xbench.paths.cache_dir gives once platformdirs is installed."""
+    if chosen := os.environ.get("XBENCH_CACHE"):
+        return Path(chosen).expanduser().absolute()
+    usual = "~/Library/Caches" if sys.platform == "darwin" else "~/.cache"
+    return Path(os.environ.get("XDG_CACHE_HOME") or usual).expanduser() / "xbench"
+
+
+def prepare(venv: Path, group: str) -> None:
+    venv.mkdir(parents=True, exist_ok=True)
+    with (venv / LOCK).open("a") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            say(f"Waiting for another xbench to finish setting up {venv}")
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        if is_ready(venv, group):
+            return
+        made_from, whole = recipe(), is_whole(venv)
+        (venv / UNFINISHED).touch()
+        if whole:
+            say(f"Updating {venv}")
+        else:
+            say(f"Setting up {venv}. This happens once, and takes a few minutes.")
+            create(venv)
+        install(venv, group)
+        for included in INCLUDES[group]:
+            (venv / f"xbench.{included}").write_bytes(made_from)
+        (venv / UNFINISHED).unlink()
+
+
+def create(venv: Path) -> None:
+    # pip takes a half-written package for a whole one, so nothing of an earlier try is kept.
+    for entry in venv.iterdir():
+        if entry.is_dir() and not entry.is_symlink():
+            shutil.rmtree(entry)
+        elif entry.name not in (LOCK, UNFINISHED):
+            entry.unlink()
+    made = run_step([sys.executable, "-I", "-m", "venv", "--without-pip", venv])
+    if not made.ok:
+        raise XbenchError(f"Python could not make {venv}: {made.cause}.")
+    python = venv / "bin" / "python"
+    # Relative, so that the checkout can be moved.
+    site = next(venv.glob("lib/python*/site-packages")).resolve()
+    source = os.path.relpath(ROOT / "orchestrator", site)
+    (site / "xbench.pth").write_bytes(os.fsencode(source) + b"\n")
+    seeded = run_step([python, "-I", "-m", "ensurepip"])
+    # Debian's Python comes without ensurepip, but may have a pip of its own.
+    outside = [sys.executable, "-m", "pip", "--python", str(python), "install", "pip"]
+    if not seeded.ok and not run_step(outside).ok:
+        raise XbenchError(
+            f"Python could not put pip in {venv}: {seeded.cause}. "
+            "On Debian and Ubuntu, `apt install python3-venv` provides it."
+        )
+
+
+def requirements(group: str) -> list[str]:
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
+    groups = [project["dependency-groups"][name] for name in INCLUDES[group]]
+    return [line for lines in (project["project"]["dependencies"], *groups) for line in lines]
+
+
+def install(venv: Path, group: str) -> None:
+    writing = []
+
+    def relay(line: str) -> None:
+        if line.startswith("Installing collected packages"):
+            writing.append(line)
+            say(f"  Installing {line.count(',') + 1} packages")
+        elif line.startswith("Collecting"):
+            say(f"  {line.partition(' (from')[0]}")
+        elif line.startswith(("Downloading", "Building", "WARNING: Retrying")):
+            say(f"  {line[:98]}")
+
+    scratch = venv / "scratch"  # a killed pip leaves its downloads here, and not in /tmp
+    scratch.mkdir(exist_ok=True)
+    pip = [str(venv / "bin" / "python"), "-I", "-u", "-m", "pip", "install", "--no-input"]
+    step = run_step(
+        [*pip, "--constraint", ROOT / "pins.txt", *requirements(group)],
+        env={"TMPDIR": str(scratch), "PIP_USER": "0", "PIP_DISABLE_PIP_VERSION_CHECK": "1"},
+        limit_s=24 * 3600,
+        on_line=relay,
+    )
+    shutil.rmtree(scratch, ignore_errors=True)
+    if not step.ok:
+        if not writing:  # nothing was touched, so what worked before still works
+            (venv / UNFINISHED).unlink()
+        tail = "".join(f"\n  {line[:300]}" for line in step.log[-6:])
+        raise XbenchError(
+            f"pip could not install the Python packages:{tail}\n"
+            "Check the network and the free disk space, then run the command again."
+        )
+
+
+def main(group: str, arguments: Sequence[str]) -> None:
+    try:
+        venv = choose_folder(group)
+        if not is_ready(venv, group):
+            prepare(venv, group)
+    except KeyboardInterrupt:
+        say("xbench: set-up was interrupted. Run the command again to finish it.")
+        sys.exit(130)
+    except OSError as error:
+        say(f"xbench: set-up failed: {error}. Make room or allow writing there, then try again.")
+        sys.exit(2)
+    except XbenchError as error:
+        say(f"xbench: {error}")
+        sys.exit(2)
+    python = str(venv / "bin" / "python")
+    os.execv(python, [python, "-P", *arguments])
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], sys.argv[2:])
