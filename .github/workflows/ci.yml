@@ -1,0 +1,57 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+concurrency:
+  group: ci-${{ github.ref }}
+  cancel-in-progress: true
+
+jobs:
+  full:
+    name: With every package, and no skip but for the GPU
+    runs-on: ubuntu-24.04
+    timeout-minutes: 75
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - uses: julia-actions/setup-julia@v2
+        with:
+          version: "1.12"
+      - name: Install hyperfine
+        run: sudo apt-get update && sudo apt-get install -y hyperfine
+      - name: Install the Python and Julia packages
+        env:
+          PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu # a fraction of the size
+        run: >
+          ./xbench setup --extras
+          --julia-package JLArrays,KernelAbstractions,SpecialFunctions
+      - name: Test and check
+        env:
+          XBENCH_REQUIRE_FULL: "1"
+        run: .ci/run
+
+  offline:
+    name: With Julia's standard library alone
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.13"
+      - name: Test and check
+        env:
+          PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu
+        run: .ci/run
