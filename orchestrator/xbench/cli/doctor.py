@@ -1,0 +1,23 @@
+"""xbench doctor"""
+
+import json
+import sys
+from dataclasses import asdict
+
+import typer
+
+from xbench.cli.options import Json
+
+
+def doctor(as_json: Json = False) -> None:
+    """Say what was found, what is missing and how to get it."""
+    from xbench.report.checks import check_lines
+    from xbench.runtime.diagnosis import diagnose
+
+    checks = diagnose(lambda message: print(message, file=sys.stderr, flush=True))
+    if as_json:
+        print(json.dumps([asdict(check) for check in checks], indent=2))
+    else:
+        print(*check_lines(checks), sep="\n")
+    if any(check.status == "error" for check in checks):
+        raise typer.Exit(2)

@@ -1,0 +1,54 @@
+"""The checks of `xbench doctor` and `xbench setup`, as plain text within 80 columns."""
+
+import textwrap
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from xbench.report.tables import printable
+from xbench.runtime.diagnosis import Check
+
+
+def check_lines(checks: Sequence[Check]) -> Iterator[str]:
+    for section, members in groupby(checks, key=lambda check: check.section):
+        yield section
+        # Neighbours that are missing for one reason, with one remedy, share an entry.
+        for _, alike in groupby(members, key=_kind):
+            yield from _entry(list(alike))
+        yield ""
+    yield _conclusion(checks)
+
+
+def _kind(check: Check) -> object:
+    return check if check.status == "ok" else (check.status, check.detail, check.remedy)
+
+
+def _entry(alike: list[Check]) -> Iterator[str]:
+    first, names = alike[0], ", ".join(check.name for check in alike)
+    if first.status == "ok":
+        yield from _wrapped(first.detail, f"  ok       {names:<18} ")
+        return
+    yield from _wrapped(f"{names}: {first.detail}", f"  {first.status:<9}")
+    if first.remedy:
+        yield from _wrapped(first.remedy, " " * 11)
+
+
+def _wrapped(text: str, lead: str) -> list[str]:
+    return textwrap.wrap(
+        printable(text),
+        80,
+        initial_indent=lead,
+        subsequent_indent=" " * len(lead),
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def _conclusion(checks: Sequence[Check]) -> str:
+    if errors := [check.name for check in checks if check.status == "error"]:
+        return f"Not ready. Mend first: {', '.join(errors)}."
+    missing = [check.name for check in checks if check.status == "missing"]
+    if "julia" in missing:
+        return "Julia is installed on first use, or now by `xbench setup`."
+    return "Ready to compare." + (
+        " Variants that need what is missing are skipped." * bool(missing)
+    )

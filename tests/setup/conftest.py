@@ -1,0 +1,50 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from setup_kit import serving
+from xbench.runtime.julia import find_julia
+
+
+@pytest.fixture(scope="session")
+def real_julia():
+    return find_julia(print).executable
+
+
+@pytest.fixture
+def server():
+    with serving() as running:
+        yield running
+
+
+@pytest.fixture
+def bare(real_julia, server, tmp_path, monkeypatch):
+    """A machine with no Julia and an empty cache, whose every server is `server`."""
+    for name in ("XBENCH_JULIA", "XBENCH_JULIA_PROJECT", "XBENCH_JULIA_OFFLINE"):
+        monkeypatch.delenv(name, raising=False)
+    tools = tmp_path / "tools"
+    tools.mkdir()
+    for name in ("sh", "uname", "file"):
+        if found := shutil.which(name):
+            (tools / name).symlink_to(found)
+    monkeypatch.setenv("PATH", str(tools))
+    monkeypatch.setenv("XBENCH_CACHE", str(tmp_path / "the cache"))
+    monkeypatch.setenv("JULIAUP_SERVER", server.url)
+    monkeypatch.setenv("JULIA_PKG_SERVER", server.url)
+    monkeypatch.setenv("XBENCH_CONDA_CHANNEL", f"{server.url}/channel")
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    return Path(os.environ["XBENCH_CACHE"])
+
+
+@pytest.fixture
+def with_julia(bare, real_julia, monkeypatch):
+    monkeypatch.setenv("XBENCH_JULIA", str(real_julia))
+    return bare
+
+
+@pytest.fixture
+def no_worker(monkeypatch):
+    """Saves the start of Julia that compiles the worker, where a test is not about it."""
+    monkeypatch.setattr("xbench.runtime.julia.precompile", lambda *_, **__: None)

@@ -1,0 +1,119 @@
+import importlib.metadata
+import os
+import shutil
+import tomllib
+
+import pytest
+
+from setup_kit import ROOT, TOY_UUID, offer_package, snapshot, write_files
+from xbench.errors import XbenchError
+from xbench.runtime import julia_probe, julia_project
+from xbench.runtime.julia import find_julia, set_up_julia
+from xbench.runtime.julia_binary import locate
+
+
+@pytest.fixture
+def depot(with_julia, no_worker, tmp_path, monkeypatch):
+    monkeypatch.setenv("JULIA_DEPOT_PATH", f"{tmp_path / 'depot'}{os.pathsep}")
+    return tmp_path / "depot"
+
+
+def prepare(folder, sources):
+    """An environment of local packages, from name → the body of its module."""
+    project, manifest = "[deps]\n", 'manifest_format = "2.0"\n'
+    for number, (name, body) in enumerate(sources.items()):
+        uuid = f"{TOY_UUID[:-1]}{number}"
+        project += f'{name} = "{uuid}"\n'
+        manifest += f'[[deps.{name}]]\nuuid = "{uuid}"\npath = "{name}"\n'
+        own = f'name = "{name}"\nuuid = "{uuid}"\nversion = "2.0.{number}"\n'
+        code = f"__precompile__(false)\nmodule {name}\n{body}\nend\n"
+        write_files(folder / name, {"Project.toml": own, f"src/{name}.jl": code})
+    write_files(folder, {"Project.toml": project, "Manifest.toml": manifest})
+
+
+def test_an_unreachable_package_server_is_asked_once_until_setup(with_julia, no_worker, server):
+    said = []
+    first = find_julia(said.append)
+    assert "`xbench setup` tries again" in said[-1]
+    assert find_julia(print) == first
+    assert server.asked == ["/registries"]
+    set_up_julia(print)
+    assert server.asked == ["/registries"] * 2
+
+
+def test_packages_come_from_the_server_and_one_that_fails_costs_only_itself(
+    depot, server, monkeypatch
+):
+    offer_package(server, depot)
+    monkeypatch.setattr("xbench.runtime.julia.DEFAULT_PACKAGES", {"Nonesuch": "", "Toy": "1.2.3"})
+    julia = find_julia(print)
+    assert julia.packages == {"Toy": "1.2.3"}
+    assert "installing it failed" in julia.problems["Nonesuch"]
+    assert tomllib.loads((julia.project / "Project.toml").read_text())["compat"] == {
+        "Toy": "=1.2.3"
+    }
+    assert [folder.name for folder in julia.project.parent.iterdir()] == [julia.project.name]
+
+    shutil.rmtree(depot / "packages")
+    assert "does not load" in find_julia(print).problems["Toy"]
+    assert set_up_julia(print).packages == {"Toy": "1.2.3"}
+
+
+def test_a_prepared_environment_is_read_as_it_changes_and_never_edited(
+    depot, server, tmp_path, monkeypatch
+):
+    folder = tmp_path / "their env"
+    prepare(folder, {"Good": ""})
+    monkeypatch.setenv("XBENCH_JULIA_PROJECT", str(folder))
+    assert find_julia(print).packages == {"Good": "2.0.0"}
+
+    prepare(folder, {"Good": "", "Throws": 'error("no luck")', "Exits": "exit(3)", "Last": ""})
+    before = snapshot(folder)
+    julia = set_up_julia(print, ["Another"])
+    assert (julia.project, julia.packages) == (folder, {"Good": "2.0.0", "Last": "2.0.3"})
+    assert "no luck" in julia.problems["Throws"]
+    assert "Julia stopped" in julia.problems["Exits"]
+    assert julia.juliacall_missing == "PythonCall is not installed"
+    assert snapshot(folder) == before
+    assert server.asked == []
+
+
+@pytest.mark.parametrize(("text", "cause"), [(None, "holds no Project.toml"), ("[", "Can't read")])
+def test_a_prepared_environment_that_is_none_is_an_error(depot, tmp_path, monkeypatch, text, cause):
+    if text:
+        (tmp_path / "Project.toml").write_text(text)
+    monkeypatch.setenv("XBENCH_JULIA_PROJECT", str(tmp_path))
+    with pytest.raises(XbenchError, match=cause):
+        find_julia(print)
+
+
+def test_another_pythoncall_than_juliacalls_rules_that_host_out(depot, tmp_path, monkeypatch):
+    prepare(tmp_path / "env", {"Good": ""})
+    monkeypatch.setenv("XBENCH_JULIA_PROJECT", str(tmp_path / "env"))
+    monkeypatch.setattr(julia_probe, "_load", lambda *_: [["PythonCall", "ok", "0.9.20", ""]])
+    julia = find_julia(print)
+    assert "PythonCall 0.9.20, but juliacall 0.9.34" in julia.juliacall_missing
+    assert julia.packages == {}
+
+
+def test_the_pythoncall_that_is_installed_equals_the_pinned_juliacall():
+    pin = f"juliacall=={julia_project.DEFAULT_PACKAGES['PythonCall']}"
+    assert pin in tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    assert pin == f"juliacall=={importlib.metadata.version('juliacall')}"
+
+
+def test_the_worker_is_compiled_again_when_its_source_changes(depot, tmp_path, monkeypatch):
+    package = tmp_path / "data" / "julia"
+    identity = f'name = "XBench"\nuuid = "{TOY_UUID}"\n'
+    write_files(package, {"Project.toml": identity, "src/XBench.jl": "module XBench end"})
+    monkeypatch.setattr(julia_probe, "data_root", lambda: package.parent)
+    julia_probe.precompile(locate(print), None, [], print, afresh=False)
+    assert list(depot.glob("compiled/*/XBench/*.ji"))
+    write_files(package, {"src/XBench.jl": 'module XBench error("a typo") end'})
+    with pytest.raises(XbenchError, match="could not compile xbench's worker: .*a typo"):
+        julia_probe.precompile(locate(print), None, [], print, afresh=False)
+
+
+@pytest.mark.julia_packages("BenchmarkTools", "PythonCall")
+def test_the_real_packages_give_the_juliacall_host(xbench):
+    assert "juliacall, timed by BenchmarkTools" in xbench("doctor").stdout
