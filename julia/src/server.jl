@@ -73,7 +73,6 @@ function call(server::Server, request::Message)
     wall_ns = Int(time_ns() - start)
     compiled = compile_ns() - compiled
     reply = Message("wall_ns" => compiling_ns + wall_ns, "compile_ns" => compiling_ns + compiled)
-    reply["peak_bytes"] = peak_bytes()
     changed = reply["changed"] = changed_inputs(job)
     job.output == 0 || (result = job.inputs[job.output])
     lazy = laziness(result, job, changed)
@@ -98,7 +97,7 @@ end
 
 function describe(server::Server, ::Message)
     reply = describe_runtime(["BenchmarkTools"; "PythonCall"; server.packages])
-    reply["host"] = server.host
+    reply["host"], reply["peak_bytes"] = server.host, peak_bytes()
     reply["timer"] = server.timer === time_with_loop ? "loop" : "benchmarktools"
     reply["device"] = describe_device(server.device)
     return reply

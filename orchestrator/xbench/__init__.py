@@ -1,3 +1,20 @@
 """Fair, repeatable comparisons of one computation in Julia and in Python."""
 
+from typing import TYPE_CHECKING, Any
+
+from xbench.errors import XbenchError
+
+if TYPE_CHECKING:
+    from xbench.api import Result, compare
+
+__all__ = ["Result", "XbenchError", "compare"]
 __version__ = "0.1.0"
+
+
+def __getattr__(name: str) -> Any:
+    # Loaded on first use, which keeps `xbench --help` quick.
+    if name in ("Result", "compare"):
+        from xbench import api
+
+        return getattr(api, name)
+    raise AttributeError(f"module 'xbench' has no attribute '{name}'")

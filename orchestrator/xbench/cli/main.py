@@ -1,14 +1,25 @@
 """The entry point. Commands import their heavy libraries when they run, so help is quick."""
 
+import io
+import signal
 import sys
 
 import typer
 
+from xbench.cli.check import check
+from xbench.cli.compare import compare
+from xbench.cli.diff import diff
 from xbench.cli.doctor import doctor
+from xbench.cli.export import export
+from xbench.cli.history import history
+from xbench.cli.import_ import import_
 from xbench.cli.list import list_
 from xbench.cli.new import new
+from xbench.cli.run import run
 from xbench.cli.setup import setup
+from xbench.cli.show import show
 from xbench.cli.site import site
+from xbench.cli.sql import sql
 from xbench.errors import XbenchError
 
 app = typer.Typer(
@@ -18,14 +29,27 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(compare)
+app.command()(run)
+app.command()(show)
 app.command()(setup)
 app.command()(doctor)
 app.command("list")(list_)
 app.command()(new)
 app.command()(site)
+app.command()(sql)
+app.command()(history)
+app.command()(diff)
+app.command()(check)
+app.command()(export)
+app.command("import")(import_)
 
 
 def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # × and µ, where the locale is ASCII
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a batch system's Ctrl-C
     try:
         app(prog_name="xbench")
     except XbenchError as error:

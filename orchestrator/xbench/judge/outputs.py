@@ -61,7 +61,11 @@ def difference(actual: Any, expected: Any, tolerance: Tolerance, at: str = "resu
 def _alike(value: Any, other: Any) -> Any:
     """`value` in the form that `other` has, where the languages merely pack things differently."""
     if isinstance(value, np.ndarray) and value.ndim and isinstance(other, tuple):
-        return tuple(value[index, ...] for index in range(len(value))) if len(value) == len(other) else value
+        return (
+            tuple(value[index, ...] for index in range(len(value)))
+            if len(value) == len(other)
+            else value
+        )
     if isinstance(value, np.ndarray) and not value.ndim and isinstance(other, int):
         return int(value) if value.dtype.kind in "biu" else value
     if isinstance(value, int) and isinstance(other, np.ndarray) and other.dtype.kind == "f":
@@ -118,7 +122,10 @@ def _first_mismatch(actual: Array, expected: Array, tolerance: Tolerance) -> int
     atol = rtol * _typical_size(expected) if tolerance.atol is None else tolerance.atol
     wide = np.result_type(actual.dtype, expected.dtype, np.float64)
     blocks = np.nditer(
-        [actual, expected], ["external_loop", "buffered", "zerosize_ok"], order="C", buffersize=BLOCK
+        [actual, expected],
+        ["external_loop", "buffered", "zerosize_ok"],
+        order="C",
+        buffersize=BLOCK,
     )
     done = 0
     for ours, theirs in blocks:

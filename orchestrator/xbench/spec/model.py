@@ -75,6 +75,7 @@ class Variant:
     from_python: bool = False  # a Julia function called through juliacall on NumPy arrays
     requires: tuple[str, ...] = ()  # packages of its language
     python: Path | None = None  # None: the active virtual environment, else xbench's
+    python_path: tuple[Path, ...] = ()  # folders to import from before any other
     julia_project: Path | None = None
     output: str | None = None  # the input it writes its result into; left out if f does not take it
     asides: tuple[Aside, ...] = ()

@@ -41,7 +41,9 @@ def _shares_memory(result: Any, given: Any) -> bool:
         storage = given.untyped_storage()
         if isinstance(result, np.ndarray):
             address = result.ctypes.data
-        elif hasattr(result, "untyped_storage") and result.dim() and "strided" in str(result.layout):
+        elif (
+            hasattr(result, "untyped_storage") and result.dim() and "strided" in str(result.layout)
+        ):
             address = result.data_ptr()
         else:
             return False
@@ -58,12 +60,18 @@ def inspect_call(job: Job, uses_torch: bool) -> Message:
         alive.append(threading.active_count())
         sys.setprofile(None)
 
+    hits = _cache_hits(job.function)
     threading.setprofile(on_thread_start)
     try:
         report = _torch_memory(job, arguments) if uses_torch else _traced_memory(job, arguments)
     finally:
         threading.setprofile(None)
-    return {**report, "started_threads": max(alive) - alive[0]}
+    started = max(alive) - alive[0]
+    return {**report, "started_threads": started, "cache_hits": _cache_hits(job.function) - hits}
+
+
+def _cache_hits(function: Any) -> int:
+    return int(function.cache_info().hits) if hasattr(function, "cache_info") else 0
 
 
 def _traced_memory(job: Job, arguments: tuple[Any, ...]) -> Message:

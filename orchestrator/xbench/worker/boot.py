@@ -5,17 +5,26 @@ Run as a script. Further arguments are folders of xbench's own packages, to stan
 
 from __future__ import annotations
 
+import faulthandler
 import importlib
+import os
+import site
 import sys
 from pathlib import Path
 from types import ModuleType
 
 
 def main() -> None:
+    faulthandler.enable()  # a crash or a time-out then shows the user's line
     here = Path(__file__).resolve().parent
     sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != here]
-    sys.path.extend(folder for folder in sys.argv[1:] if folder not in sys.path)
+    if os.environ.pop("XBENCH_PYTHON_TAG", None) == sys.implementation.cache_tag:
+        for folder in sys.argv[1:]:  # compiled packages suit only the same Python
+            site.addsitedir(folder)
     del sys.argv[1:]
+    if os.environ.pop("XBENCH_JULIACALL", None):
+        faulthandler.disable()  # Julia's collector stops its threads with a fault
+        importlib.import_module("juliacall")  # before Python's OpenSSL can shadow Julia's
     try:
         importlib.import_module("numpy")
     except ImportError:

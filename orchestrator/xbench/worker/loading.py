@@ -30,11 +30,11 @@ class UsageError(Exception):
 def require(packages: list[str]) -> None:
     missing = [name for name in packages if importlib.util.find_spec(name) is None]
     if missing:
-        names = " ".join(missing)
-        raise UnavailableError(f"needs {names}; get it with: {sys.executable} -m pip install {names}")
+        raise UnavailableError(f"needs {' '.join(missing)}")
 
 
 def load_code(request: Message) -> ModuleType:
+    sys.path[:0] = [folder for folder in request.get("path", ()) if folder not in sys.path[:8]]
     if "module" in request:
         return importlib.import_module(request["module"])
     file = request["file"]
@@ -84,7 +84,9 @@ def find_function(module: ModuleType, name: str) -> Callable[..., Any]:
     except AttributeError:
         known = [key for key, value in vars(module).items() if callable(value) and key[0] != "_"]
         near = get_close_matches(name, known, 1)
-        hint = f"Did you mean '{near[0]}'?" if near else f"It has: {', '.join(known[:10]) or 'none'}."
+        hint = (
+            f"Did you mean '{near[0]}'?" if near else f"It has: {', '.join(known[:10]) or 'none'}."
+        )
         raise UsageError(f"{where} has no function '{name}'. {hint}") from None
     if not callable(function):
         raise UsageError(f"'{name}' in {where} is a {type(function).__name__}, not a function.")

@@ -80,7 +80,6 @@ class Server:
         reply: Message = {
             "wall_ns": time.perf_counter_ns() - start,
             "compile_ns": self.counters.compile_ns - compiled,
-            "peak_bytes": _peak_bytes(),
         }
         self.counters.watch_compilers()  # a call may import them
         reply["changed"] = changed = job.changed_inputs()
@@ -113,7 +112,7 @@ class Server:
     def describe(self, request: Message) -> Message:
         described = policies.describe(self.settings, self.uses_torch)
         host = {"host": "juliacall"} if self.code.get("from_python") else {}
-        return {**described, **host, "device": self.device.describe()}
+        return {**described, **host, "device": self.device.describe(), "peak_bytes": _peak_bytes()}
 
     def make_input(self, request: Message) -> Message:
         make = find_function(load_code(request), request["function"])

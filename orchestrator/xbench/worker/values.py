@@ -20,8 +20,8 @@ from .channel import Message
 def mapped(value: Message) -> NDArray[Any]:
     """The described array, read-only and paged in only as it is read."""
     shape = tuple(value["shape"])
-    if 0 in shape:
-        return np.empty(shape, value["dtype"])
+    if np.prod(shape) < 4096:  # each mapping holds a file open, and an output may have thousands
+        return read_array(value)
     flat = np.memmap(value["path"], value["dtype"], "r", value["offset"], (int(np.prod(shape)),))
     return np.asarray(flat).reshape(shape, order=value["order"])
 
@@ -39,11 +39,23 @@ def read(value: Message, array: Callable[[Message], Any] = read_array) -> Any:
     if kind == "array":
         return array(value) if value["shape"] else read_array(value).item()
     if kind == "sequence":
-        items = [read(item, array) for item in value["items"]]
-        return dict(zip(value["names"], items)) if "names" in value else tuple(items)
+        return _collection(value, [read(item, array) for item in value["items"]])
     if kind == "integer":
         return int(value["hex"], 16)
     return value.get("text")
+
+
+def read_output(value: Message) -> Any:
+    """As `read`, for the parent: numbers stay arrays, which keeps their dtype, and are mapped."""
+    if value["kind"] == "array":
+        return mapped(value)
+    if value["kind"] != "sequence":
+        return read(value)
+    return _collection(value, [read_output(item) for item in value["items"]])
+
+
+def _collection(value: Message, items: list[Any]) -> Any:
+    return dict(zip(value["names"], items)) if "names" in value else tuple(items)
 
 
 def leaves(value: Any) -> Iterable[Any]:
@@ -93,14 +105,15 @@ def _write_array(array: NDArray[Any], file: BinaryIO) -> Message:
     by_columns = array.flags.f_contiguous and not array.flags.c_contiguous
     offset = file.tell()
     np.ascontiguousarray(array.T if by_columns else array).tofile(file)
-    return {
-        "kind": "array",
-        "path": file.name,
-        "offset": offset,
-        "dtype": array.dtype.name,
-        "shape": list(array.shape),
-        "order": "F" if by_columns else "C",
-    }
+    order = "F" if by_columns else "C"
+    return array_description(file.name, offset, array.dtype, array.shape, order)
+
+
+def array_description(
+    path: str, offset: int, dtype: np.dtype[Any], shape: tuple[int, ...], order: str
+) -> Message:
+    where = {"kind": "array", "path": path, "offset": offset}
+    return {**where, "dtype": dtype.name, "shape": list(shape), "order": order}
 
 
 def _fields(value: Any) -> Mapping[Any, Any] | None:

@@ -1,0 +1,98 @@
+"""xbench from Python. The variants run in processes of their own, whatever the caller has loaded."""
+
+import html
+import io
+import os
+import sys
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rich.console import Console
+
+from xbench.errors import XbenchError, suggest
+from xbench.paths import database_path
+from xbench.records import Comparison, Run, VariantResult
+from xbench.report.document import to_document
+from xbench.report.terminal import WIDTH, render_lines
+from xbench.session import execute, new_run, refuse_impossible
+from xbench.spec.cases import build_cases
+from xbench.spec.options import Options
+
+if TYPE_CHECKING:
+    import altair
+
+
+@dataclass(frozen=True, repr=False)
+class Result:
+    """What `compare` measured. A notebook shows it as a table and a chart."""
+
+    run: Run
+    comparisons: tuple[Comparison, ...]
+    exit_status: int  # what the command would have exited with
+
+    def __getitem__(self, name: str) -> VariantResult:
+        """A variant of the one comparison."""
+        if len(self.comparisons) != 1:
+            raise KeyError(f"There are {len(self.comparisons)} comparisons; use .comparisons.")
+        variants = {variant.name: variant for variant in self.comparisons[0].variants}
+        if name not in variants:
+            raise KeyError(f"There is no variant '{name}'. {suggest(name, variants)}")
+        return variants[name]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The document that `--json` prints."""
+        return to_document(self.run, self.comparisons)
+
+    def chart(self) -> "altair.TopLevelMixin":
+        from xbench.report.charts import chart_for
+
+        return chart_for(self.comparisons)
+
+    def __repr__(self) -> str:
+        console = Console(file=io.StringIO(), width=WIDTH, force_jupyter=False)
+        return "\n".join(line.plain for line in render_lines(self.comparisons, console))
+
+    def _repr_html_(self) -> str:
+        import vl_convert
+
+        table = f"<pre>{html.escape(repr(self))}</pre>"
+        if not any(variant.time_ns for each in self.comparisons for variant in each.variants):
+            return table
+        # As SVG, so that it shows without scripts or a network, and in a saved notebook.
+        return table + vl_convert.vegalite_to_svg(self.chart().to_dict())
+
+
+def compare(
+    *targets: str | os.PathLike[str],
+    db: str | Path | None = None,
+    chart: str | Path | None = None,
+    strict: bool = False,
+    **options: Any,
+) -> Result:
+    """Do what `xbench compare` does. Options have the flags' names, with `_` for `-`, and
+    `params`, `inputs` and `variants` stand for the repeated ones. Bad input raises XbenchError.
+    """
+    known = [field.name for field in fields(Options)]
+    for name in options.keys() - known:
+        raise XbenchError(f"compare() has no option '{name}'. {suggest(name, known)}")
+    for target in targets:
+        if not isinstance(target, str | os.PathLike):
+            raise XbenchError(
+                f"{target!r} cannot go to another process. Save it in a file, and pass 'FILE:FUNCTION'."
+            )
+    cases = build_cases([os.fspath(target) for target in targets], Options(**options))
+    refuse_impossible(cases)
+    if chart:
+        from xbench.report.charts import check_chart_path, save_chart
+
+        check_chart_path(Path(chart))
+    run = new_run(cases[0].command if len(cases) == 1 else f"xbench.compare{targets}")
+    outcome = execute(cases, run, database_path(db), lambda _: None, _say)
+    if chart and outcome.comparisons:
+        save_chart(outcome.comparisons, Path(chart))
+    return Result(outcome.run, tuple(outcome.comparisons), outcome.exit_status(strict))
+
+
+def _say(text: str) -> None:
+    print(text, file=sys.stderr)

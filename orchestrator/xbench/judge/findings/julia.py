@@ -1,0 +1,32 @@
+"""The finding that only Julia can earn."""
+
+from xbench.judge.evidence import Evidence
+from xbench.judge.findings.scene import Scene
+from xbench.records import Finding
+
+DISPATCH_NS = 25  # about what one dispatch and its boxing cost
+SHARE = 0.1
+
+
+def dispatch_could_matter(evidence: Evidence) -> bool:
+    """Dispatch boxes its values. Reading the compiler's output is slow, so it waits for that sign."""
+    boxes: int = evidence.inspection.get("allocations", 0)
+    return boxes > 0 and boxes * DISPATCH_NS > SHARE * evidence.work_ns
+
+
+def type_unstable(evidence: Evidence, scene: Scene) -> Finding | None:
+    sites = evidence.dispatch_sites
+    hot = [site for site in sites if site["in_loop"]]
+    if not hot and len(sites) * DISPATCH_NS > 2 * SHARE * evidence.work_ns:
+        hot = sites  # the whole call is so short that once is enough
+    if not hot:
+        return None
+    callees = ", ".join(list(dict.fromkeys(site["callee"] for site in hot))[:3])
+    return Finding(
+        "type-unstable",
+        f"In the method at {hot[0]['place']}, calls to {callees} are dispatched at run time, "
+        f"with {evidence.inspection['allocations']:,} allocations a call.",
+        "A non-constant global, an abstract field or element type, or a reassigned captured "
+        "variable hides the types.",
+        "Make globals const or pass them in, and use concrete types; @code_warntype shows where.",
+    )

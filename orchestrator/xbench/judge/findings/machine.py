@@ -1,0 +1,78 @@
+"""Findings about the system, the processor and the libraries beneath a variant."""
+
+from xbench.judge.evidence import Evidence
+from xbench.judge.findings.scene import Scene
+from xbench.judge.statistics import log_interval, paired_ratios
+from xbench.records import Finding
+
+FAULT_NS = 500  # a low estimate: a virtual machine takes several times as long
+FAULT_SHARE = 0.1
+SUBNORMAL_SHARE = 0.01
+SUBNORMAL_SPEEDUP = 1.5
+
+
+def page_faults(evidence: Evidence, scene: Scene) -> Finding | None:
+    samples = evidence.samples
+    faults = sum(sample.page_faults for sample in samples)
+    if faults * FAULT_NS < FAULT_SHARE * sum(s.elapsed_ns - s.all_gc_ns for s in samples):
+        return None
+    policies = scene.case.policies
+    usual = policies.allocator == "fixed" and policies.gc == "on"
+    return Finding(
+        "page-faults",
+        f"It takes {faults / sum(s.all_calls for s in samples):,.3g} page faults a call.",
+        "Its memory keeps coming fresh from the system, at a cost that differs between machines.",
+        "Reuse buffers." if usual else "Reuse buffers, or use --allocator fixed with --gc on.",
+    )
+
+
+def subnormals(evidence: Evidence, scene: Scene) -> Finding | None:
+    if evidence.speedup_without_subnormals > SUBNORMAL_SPEEDUP:
+        speedup = evidence.speedup_without_subnormals
+        seen = f"It runs {speedup:.1f}× faster when subnormal numbers are flushed to zero."
+    elif evidence.subnormal_share > SUBNORMAL_SHARE:
+        seen = f"{evidence.subnormal_share:.0%} of an input or of its result is subnormal."
+    else:
+        return None
+    return Finding(
+        "subnormals",
+        seen,
+        "Many processors are far slower on numbers this close to zero.",
+        "Rescale the data, unless real data is this small too.",
+    )
+
+
+def different_blas(evidence: Evidence, scene: Scene) -> Finding | None:
+    ours, theirs = (side.software.get("blas", "") for side in (evidence, scene.baseline))
+    both_use_it = evidence.uses_blas and scene.baseline.uses_blas and scene.case.device == "cpu"
+    if not both_use_it or not ours or not theirs or ours.split()[0] == theirs.split()[0]:
+        return None
+    return Finding(
+        "different-blas",
+        f"It calls {ours}, while {scene.baseline.variant.name} calls {theirs}.",
+        "Time spent there compares the two libraries, not the languages.",
+        "Give both sides the same BLAS, or name both when you quote the ratio.",
+    )
+
+
+def noisy(evidence: Evidence, scene: Scene) -> Finding | None:
+    baseline, stopping = scene.baseline, scene.case.stopping
+    if evidence is baseline or not baseline.timed:
+        return None
+    ratios = paired_ratios(evidence.times_ns, baseline.times_ns)
+    ratio, _, high = log_interval(ratios)
+    if scene.disturbed:
+        seen = f"{scene.redone_share:.0%} of rounds were pre-empted, too many to leave out."
+    elif scene.out_of_time and len(ratios) > 1 and high / ratio > 1 + stopping.precision:
+        seen = (
+            f"After {len(ratios)} replicates its ratio is known to ±{high / ratio - 1:.1%}, "
+            f"short of the ±{100 * stopping.precision:g}% asked for."
+        )
+    else:
+        return None
+    return Finding(
+        "noisy",
+        seen,
+        "The machine is busy, or the time varies from process to process.",
+        "Close other programs, or raise --budget.",
+    )

@@ -1,0 +1,19 @@
+"""What a finding may look at beside the variant's own evidence."""
+
+from dataclasses import dataclass
+
+from xbench.judge.evidence import Evidence
+from xbench.spec.model import Case
+
+
+@dataclass(frozen=True)
+class Scene:
+    case: Case
+    timed: list[Evidence]
+    baseline: Evidence
+    redone_share: float = 0.0
+    disturbed: bool = False
+    out_of_time: bool = False  # the budget is spent
+
+    def rivals(self, evidence: Evidence) -> list[Evidence]:
+        return [other for other in self.timed if other is not evidence]

@@ -1,0 +1,96 @@
+"""One variant's slices in one process, and the mean that they give."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+PREEMPTED_RATIO = 1.05
+WHOLE_CYCLES = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Sample:
+    """A worker's account of one slice. `wall_ns` and `gc_ns` cover the timed calls; the other
+    figures cover the whole slice, with its untimed call and any copying of inputs."""
+
+    calls: int
+    wall_ns: float
+    elapsed_ns: float
+    cpu_ns: float
+    thread_cpu_ns: float
+    gc_ns: float = 0
+    all_gc_ns: float = 0
+    untimed_calls: int = 0
+    collections: int = 0
+    full_collections: int = 0
+    compile_ns: float = 0
+    page_faults: int = 0
+    sleeps: int = 0
+    event_ns: float = 0
+    allocated_bytes: int = 0
+    live_bytes: int = 0
+    peak_resident_bytes: int = 0
+
+    @property
+    def work_ns(self) -> float:
+        """Time per call without collection."""
+        return max(self.wall_ns - self.gc_ns, 0.001) / self.calls
+
+    @property
+    def all_calls(self) -> int:
+        return self.calls + self.untimed_calls
+
+    @property
+    def preempted(self) -> bool:
+        """Code that sleeps or uses threads has wall time apart from CPU time anyway."""
+        if self.sleeps or self.cpu_ns > PREEMPTED_RATIO * self.thread_cpu_ns:
+            return False
+        return self.elapsed_ns > PREEMPTED_RATIO * self.cpu_ns
+
+    @property
+    def own_share(self) -> float:
+        """The part of the slice for which it had the core."""
+        return self.cpu_ns / self.elapsed_ns if self.preempted else 1.0
+
+
+@dataclass(frozen=True)
+class Replicate:
+    warmup: tuple[Sample, ...]
+    samples: tuple[Sample, ...]
+    rounds: tuple[int, ...]  # the round of each sample
+    kept: tuple[bool, ...]
+    work_ns: float
+    gc_ns: float
+
+    @property
+    def mean_ns(self) -> float:
+        return self.work_ns + self.gc_ns
+
+    @property
+    def kept_samples(self) -> list[Sample]:
+        return [sample for sample, kept in zip(self.samples, self.kept, strict=True) if kept]
+
+
+def summarise(
+    warmup: Sequence[Sample],
+    samples: Sequence[Sample],
+    rounds: Sequence[int],
+    clean: Sequence[bool],
+) -> Replicate:
+    """Work comes from clean slices. Collection comes from every slice of whole cycles, because a
+    long pause is the likeliest thing to be pre-empted, and dropping it would flatter the mean."""
+    everything = range(len(samples))
+    fulls = [index for index in everything if samples[index].full_collections]
+    ends = fulls or [index for index in everything if samples[index].collections]
+    cycles = range(ends[0] + 1, ends[-1] + 1) if len(ends) > 1 else everything
+    counted = cycles if fulls else everything
+    chosen = {index for index in counted if clean[index]} or set(counted)
+    work = sum(samples[i].work_ns * samples[i].calls for i in chosen)
+    collecting = sum(samples[i].all_gc_ns * samples[i].own_share for i in cycles)
+    return Replicate(
+        tuple(warmup),
+        tuple(samples),
+        tuple(rounds),
+        tuple(index in chosen for index in everything),
+        work_ns=work / sum(samples[i].calls for i in chosen),
+        gc_ns=collecting / sum(samples[i].all_calls for i in cycles),
+    )

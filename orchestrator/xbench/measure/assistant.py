@@ -1,0 +1,53 @@
+"""Runs the user's untimed Python (input makers and checks) outside the parent."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from xbench.judge.agreement import Agreement, agreement
+from xbench.judge.outputs import Tolerance, real_width
+from xbench.measure.crew import Crew, code_of
+from xbench.measure.inputs import make_inputs
+from xbench.measure.tally import Tally
+from xbench.runtime.process import Message, WorkerError
+from xbench.spec.model import Case, Function, Input, Variant
+from xbench.worker.values import read_output
+
+
+class Assistant:
+    def __init__(self, crew: Crew) -> None:
+        self.crew = crew
+
+    def inputs(self, tally: Tally, draw: int) -> list[Message]:
+        if draw not in tally.inputs:
+            tally.inputs[draw] = self.make(tally.case, tally.folder, draw)
+        return tally.inputs[draw]
+
+    def make(self, case: Case, folder: Path, draw: int) -> list[Message]:
+        def maker(item: Input, seed: list[int], path: str) -> Message:
+            assert item.maker is not None
+            given = {"seed": seed, "dtype": item.dtype or case.dtype, "params": case.params}
+            made: Message = self._ask(case, item.maker, "make_input", save=path, **given)["value"]
+            return made
+
+        return make_inputs(case, folder, draw, maker)
+
+    def agreement(self, case: Case, actual: Message, expected: Message) -> Agreement:
+        if (check := case.check.function) is None:
+            width = real_width(np.dtype(case.dtype)) or 8
+            tolerance = Tolerance(case.check.rtol, case.check.atol, width)
+            return agreement(read_output(actual), read_output(expected), tolerance)
+        reply = self._ask(case, check, "check", actual=actual, expected=expected)
+        refusal = f"the check {check.name} refused it. {reply['why']}".strip()
+        return Agreement(None if reply["agrees"] else refusal)
+
+    def _ask(self, case: Case, function: Function, op: str, **fields: Any) -> Message:
+        python = next((v.python for v in (case.reference, *case.variants) if v.python), None)
+        helper = Variant("assistant", "python", function, python=python)
+        try:
+            worker = self.crew.ready(replace(case, device="cpu"), helper).worker
+            return worker.request(op, **code_of(function), **fields)
+        except WorkerError as error:
+            raise WorkerError("failed", f"{function.name} failed: {error.reason}") from None

@@ -1,0 +1,151 @@
+"""Measures cases in batches that share their workers, a replicate at a time."""
+
+import random
+import shutil
+import time
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import cache
+
+from xbench.errors import XbenchError
+from xbench.judge.statistics import MIN_REPLICATES
+from xbench.measure.admission import obstacle
+from xbench.measure.assistant import Assistant
+from xbench.measure.crew import Crew, process_key
+from xbench.measure.inputs import input_bytes
+from xbench.measure.replicate import measure_replicate
+from xbench.measure.results import is_finished, to_comparison
+from xbench.measure.tally import Tally
+from xbench.records import Comparison
+from xbench.runtime.julia import find_julia
+from xbench.runtime.machine import measuring_alone, usable_cores
+from xbench.runtime.scratch import scratch_folder
+from xbench.spec.model import Case, Variant
+
+MAX_CASES = 40
+MAX_PROCESSES = 8
+MAX_INPUT_BYTES = 512 << 20
+
+Update = Callable[[Comparison], None]
+Say = Callable[[str], None]
+
+
+@dataclass
+class _Batch:
+    cases: list[Case] = field(default_factory=list)
+    processes: set[Hashable] = field(default_factory=set)
+    input_bytes: int = 0
+
+    def admit(self, case: Case) -> bool:
+        processes = self.processes | {process_key(variant) for variant in case.variants}
+        total = self.input_bytes + input_bytes(case)
+        crowded = len(processes) > max(MAX_PROCESSES, len(self.processes))
+        if self.cases and (len(self.cases) >= MAX_CASES or total > MAX_INPUT_BYTES or crowded):
+            return False
+        self.cases.append(case)
+        self.processes, self.input_bytes = processes, total
+        return True
+
+
+def batches(cases: Iterable[Case]) -> list[tuple[Case, ...]]:
+    """Group cases whose workers start alike."""
+    made: list[_Batch] = []
+    filling: dict[Hashable, list[_Batch]] = {}
+    for case in cases:
+        key = (case.threads, case.device, case.policies, case.compile, case.device_spec)
+        recent = filling.setdefault(key, [])
+        if not any(batch.admit(case) for batch in recent[-4:]):
+            made.append(_Batch())
+            made[-1].admit(case)
+            recent.append(made[-1])
+    return [tuple(batch.cases) for batch in made]
+
+
+def is_slow_to_start(variant: Variant) -> bool:
+    return variant.language == "julia" or variant.framework == "torch" or bool(variant.requires)
+
+
+def estimate_seconds(cases: Iterable[Case]) -> float:
+    """A rough guess: start-up shared over the cores, then short calls for each variant."""
+    total = 0.0
+    for batch in batches(case for case in cases if not case.skip_reason):
+        slow = {process_key(v) for case in batch for v in case.variants if is_slow_to_start(v)}
+        replicates = 1 if batch[0].stopping.quick else MIN_REPLICATES + 1
+        total += replicates * max(1.0, 2.5 * len(slow) / len(usable_cores()))
+        for case in batch:
+            each = len(case.variants) * (0.2 + 3e-8 * input_bytes(case))
+            total += min(replicates * each, case.stopping.budget_s + each)
+    return total
+
+
+def measure_batch(cases: Sequence[Case], on_update: Update, say: Say) -> None:
+    """Reports each case after every replicate; its last record is marked complete."""
+    with scratch_folder() as scratch:
+        tallies = [Tally(case, scratch / str(number)) for number, case in enumerate(cases)]
+        for tally in tallies:
+            if reason := obstacle(tally.case):
+                for evidence in tally.evidence.values():
+                    evidence.end("skipped", reason)
+            if not tally.due:
+                tally.complete = True
+                on_update(to_comparison(tally))
+        try:
+            _measure([tally for tally in tallies if not tally.complete], on_update, say)
+        except OSError as error:
+            raise XbenchError(
+                f"Cannot write inputs to {scratch.parent}: {error.strerror}. "
+                "Free some space there, or set XBENCH_CACHE to another folder."
+            ) from error
+
+
+def _measure(tallies: list[Tally], on_update: Update, say: Say) -> None:
+    if not tallies:
+        return
+    julia = cache(lambda: find_julia(say))
+    if any(e.variant.language == "julia" for tally in tallies for e in tally.due):
+        julia()  # any installing happens before the clock of the budget starts
+    rng = random.Random()  # unseeded: a repeated run must not repeat an unlucky order
+    with measuring_alone(say), ExitStack() as stack:
+        assistant = Assistant(stack.enter_context(Crew(julia, rng)))
+        crews: list[Crew] = []
+        while tallies:
+            start = time.monotonic()
+            if not crews:
+                crews = [stack.enter_context(Crew(julia, rng)) for _ in range(_ahead(tallies))]
+                _start_side_by_side(crews, tallies)
+            with crews.pop() as crew:
+                shared_s = (time.monotonic() - start) / len(tallies)
+                for tally in tallies:
+                    _advance(tally, crew, assistant, rng, shared_s)
+                    on_update(to_comparison(tally))
+            # Each case comes first in turn: only the first gets a first-call time.
+            tallies = [tally for tally in (*tallies[1:], tallies[0]) if not tally.complete]
+
+
+def _ahead(tallies: list[Tally]) -> int:
+    """How many replicates' processes to start at once, using cores that would otherwise idle."""
+    slow = {process_key(e.variant) for t in tallies for e in t.due if is_slow_to_start(e.variant)}
+    done = min(tally.replicates for tally in tallies)
+    if not done or len(tallies) > 1 or tallies[0].case.device != "cpu":
+        return 1
+    return max(1, min(MIN_REPLICATES - done, len(usable_cores()) // max(len(slow), 1)))
+
+
+def _start_side_by_side(crews: list[Crew], tallies: list[Tally]) -> None:
+    for crew in crews:
+        crew.summon_all((t.case, evidence.variant) for t in tallies for evidence in t.due)
+    for crew in crews:
+        crew.wait_until_idle()
+
+
+def _advance(
+    tally: Tally, crew: Crew, assistant: Assistant, rng: random.Random, shared_s: float
+) -> None:
+    start = time.monotonic()
+    crew.make_room(usable_cores())
+    measure_replicate(tally, crew, assistant, rng)
+    tally.spent_s += shared_s + time.monotonic() - start
+    tally.complete = is_finished(tally)
+    if tally.complete:
+        shutil.rmtree(tally.folder, ignore_errors=True)

@@ -1,0 +1,67 @@
+"""Holds the reference's gradient against finite differences of its own forward function."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from xbench.measure.assistant import Assistant
+from xbench.measure.entrant import binding
+from xbench.runtime.process import Message
+from xbench.spec.model import Case, Variant
+from xbench.worker import values
+
+STEPS = (1e-6, 1e-4, 1e-8)  # rounding spoils a small step, and a kink a large one
+RTOL = 1e-4
+
+
+def gradient_error(case: Case, variant: Variant, assistant: Assistant, folder: Path) -> str | None:
+    """What is wrong with the gradient, at a small size and in float64."""
+    forward = variant.function.name if variant.autograd else variant.forward
+    if case.gradient is None or not case.gradient.small_inputs or forward is None:
+        return None
+    small = replace(
+        case, inputs=case.gradient.small_inputs, params=case.gradient.small_params, dtype="float64"
+    )
+    inputs, saved = assistant.make(small, folder, 0), str(folder / "result")
+    worker = assistant.crew.ready(small, variant).worker
+    request = binding(small, variant, inputs) | {"torch_compile": False}
+    worker.request("bind", **request)
+    returned = values.read(worker.request("call", save=saved)["output"])
+    if not isinstance(returned, tuple) or len(returned) != 1 + len(case.gradient.wrt):
+        return f"it must return the result, then a gradient for {', '.join(case.gradient.wrt)}."
+    plain = {"function": forward, "mode": "forward", "autograd": [], "prepare": None}
+    worker.request(
+        "bind", **request | plain | {"names": request["names"][:-1], "inputs": inputs[:-1]}
+    )
+    incoming = values.read(inputs[-1])
+
+    def objective(position: int, value: Any) -> float:
+        moved: list[Message] = inputs[:-1]
+        moved[position] = values.write(np.asarray(value), str(folder / "moved"))
+        result = values.read(worker.request("call", inputs=moved, save=saved)["output"])
+        return float(np.sum(np.asarray(result) * incoming))
+
+    rng = np.random.default_rng(0)
+    for name, gradient in zip(case.gradient.wrt, returned[1:], strict=True):
+        position = request["names"].index(name)
+        point = np.asarray(values.read(inputs[position]))
+        if np.shape(gradient) != point.shape:
+            return f"the gradient for {name} has shape {np.shape(gradient)}, not {point.shape}."
+        direction = rng.standard_normal(point.shape) * (np.abs(point).mean() or 1)
+        terms = np.asarray(gradient) * direction
+        slopes = [
+            (
+                objective(position, point + h * direction)
+                - objective(position, point - h * direction)
+            )
+            / (2 * h)
+            for h in STEPS
+        ]
+        if not np.isclose(slopes, terms.sum(), 0, RTOL * np.abs(terms).sum() + 1e-12).any():
+            return (
+                f"its gradient for {name} gives a slope of {terms.sum():.6g} in a random direction, "
+                f"but finite differences of {forward} give {slopes[0]:.6g}."
+            )
+    return None

@@ -1,0 +1,133 @@
+"""Makes a case's inputs once, from its seed, as files that every worker reads bit for bit."""
+
+import math
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+from numpy.typing import NDArray
+
+from xbench.errors import XbenchError
+from xbench.runtime.process import Message
+from xbench.spec.model import Case, Input, Scalar
+from xbench.worker import values
+
+BLOCK = 1 << 20  # elements made at a time, which keeps the parent small
+DRAWN = ("uniform", "normal", "integers", "onehot", "range", "function")
+
+Maker = Callable[[Input, list[int], str], Message]
+
+
+def element_type(item: Input, dtype: str) -> np.dtype[Any]:
+    return np.dtype(item.dtype or ("int64" if item.kind == "integers" else dtype))
+
+
+def input_bytes(case: Case) -> int:
+    return sum(math.prod(i.shape) * element_type(i, case.dtype).itemsize for i in case.inputs)
+
+
+def can_redraw(case: Case) -> bool:
+    """Whether other inputs can be drawn that are as valid as the first."""
+    return any(item.kind in DRAWN for item in case.inputs)
+
+
+def make_inputs(case: Case, folder: Path, draw: int, maker: Maker) -> list[Message]:
+    """Draw 0 is what is timed. Where nothing can be redrawn, later draws nudge the given values."""
+    nudge = 0 if can_redraw(case) else draw
+    has_file = any(item.kind == "file" for item in case.inputs)
+    folder.mkdir(parents=True, exist_ok=True)
+    made = []
+    for position, item in enumerate(case.inputs):
+        path = str(folder / f"input-{draw}-{position}")
+        seed = [case.seed % 2**63, position, draw]
+        if item.kind == "function":
+            value = maker(item, seed, path)
+        elif item.kind == "literal":
+            value = values.write(_literal(item, case.dtype, 0 if has_file else nudge), path)
+        elif item.kind == "file":
+            value = _copy_file(item, case.dtype, nudge, path)
+        else:
+            dtype = element_type(item, case.dtype)
+            blocks = _draw(item, dtype, np.random.default_rng(seed), draw)
+            value = _write_blocks(blocks, item.shape, dtype, "C", path)
+        made.append({**value, "layout": item.order})
+    return made
+
+
+def _literal(item: Input, dtype: str, nudge: int) -> Scalar | np.generic | None:
+    value = item.value
+    if isinstance(value, float):
+        return np.dtype(item.dtype or dtype).type(value * (1 - nudge / 1024))  # type: ignore[no-any-return]
+    if isinstance(value, int) and not isinstance(value, bool):
+        return np.dtype(item.dtype).type(value) if item.dtype else value + nudge * (value > 1)
+    return value
+
+
+def _draw(
+    item: Input, dtype: np.dtype[Any], rng: np.random.Generator, draw: int
+) -> Iterator[NDArray[Any]]:
+    total = math.prod(item.shape)
+    if item.kind == "onehot":
+        width = item.shape[-1] if item.shape else 1
+        step = max(1, BLOCK // max(width, 1)) * max(width, 1)
+        for start in range(0, total, step):
+            rows = min(step, total - start) // width
+            yield np.arange(width) == rng.integers(width, size=(rows, 1))
+        return
+    for start in range(0, total, BLOCK):
+        count = min(BLOCK, total - start)
+        if item.kind == "range":
+            yield np.arange(start, start + count) + 1 + draw
+        elif item.kind == "integers":
+            yield rng.integers(int(item.low), int(item.high), count, endpoint=True)
+        elif item.kind == "zeros":
+            yield np.zeros(count, dtype)
+        elif dtype.kind == "c":
+            yield _reals(item, dtype, rng, count) + 1j * _reals(item, dtype, rng, count)
+        else:
+            yield _reals(item, dtype, rng, count)
+
+
+def _reals(item: Input, dtype: np.dtype[Any], rng: np.random.Generator, count: int) -> NDArray[Any]:
+    if item.kind == "normal":
+        return rng.normal(item.low, item.high, count)
+    drawn = rng.uniform(item.low, item.high, count)
+    if dtype.kind != "f":
+        return drawn
+    # Rounding to a narrow type must not reach the open end.
+    return np.minimum(
+        drawn.astype(dtype), np.nextafter(dtype.type(item.high), dtype.type(item.low))
+    )
+
+
+def _copy_file(item: Input, dtype: str, nudge: int, path: str) -> Message:
+    assert item.path is not None
+    try:
+        loaded = np.load(item.path, mmap_mode="r", allow_pickle=False)
+        array = loaded if isinstance(loaded, np.ndarray) else loaded[item.key or loaded.files[0]]
+    except (OSError, ValueError, KeyError, EOFError, BadZipFile) as error:
+        raise XbenchError(f"Cannot read {item.path}: {error}. Save it again.") from None
+    real = np.dtype(dtype)
+    usual = {"f": real, "c": np.result_type(real, np.complex64)}.get(array.dtype.kind, array.dtype)
+    target = np.dtype(item.dtype or usual).newbyteorder("=")
+    order = "F" if np.isfortran(array) else "C"
+    flat = array.reshape(-1, order="F" if order == "F" else "C")
+    scale = 1 - nudge / 8 if nudge and target.kind in "fc" else None
+    blocks = (flat[start : start + BLOCK] for start in range(0, len(flat), BLOCK))
+    scaled = (block * scale if scale else block for block in blocks)
+    return _write_blocks(scaled, array.shape, target, order, path)
+
+
+def _write_blocks(
+    blocks: Iterator[NDArray[Any]],
+    shape: tuple[int, ...],
+    dtype: np.dtype[Any],
+    order: str,
+    path: str,
+) -> Message:
+    with Path(path).open("wb") as file:
+        for block in blocks:
+            file.write(np.ascontiguousarray(block, dtype).data)
+    return values.array_description(path, 0, dtype, shape, order)

@@ -1,0 +1,83 @@
+"""Asks one worker for slices, and keeps them a few milliseconds long."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any, Protocol
+
+from xbench.judge.samples import Sample
+from xbench.runtime.process import Message, WorkerError
+from xbench.spec.model import Policies
+
+SLICE_NS = 4e6
+REFILL_BELOW_NS = 10e6
+GC_OFF_GROWTH_BYTES = 1 << 30
+_SAMPLE_FIELDS = {item.name for item in fields(Sample)}
+
+
+class Answering(Protocol):
+    """What measuring needs of a worker, so that tests can script one."""
+
+    def request(self, op: str, **fields: Any) -> Message: ...
+    def resident_bytes(self) -> int: ...
+
+
+@dataclass(eq=False)
+class Runner:
+    name: str
+    worker: Answering
+    policies: Policies
+    call_ns: float  # the best guess so far at the time of one call
+    warmup: list[Sample] = field(default_factory=list)
+    samples: list[Sample] = field(default_factory=list)
+    singles_ns: list[float] = field(default_factory=list)
+    failure: WorkerError | None = None
+    settled: bool = True
+    calls: int = 1
+    _recent: list[Sample] = field(default_factory=list)
+    _timed: bool = False
+    _peak_bytes: int = 0
+    _cap_bytes: int = 0
+    _garbage_bytes: int = 0
+
+    def slice(
+        self, *, refill: bool = False, most: int | None = None, singly: bool = False
+    ) -> Sample:
+        calls = min(self.calls, most or self.calls)
+        refill = refill and self.call_ns < REFILL_BELOW_NS
+        flush = self.policies.flush_l2
+        reply = self.worker.request(
+            "slice", calls=calls, refill=refill, singly=singly, flush_l2=flush
+        )
+        resident = self.worker.resident_bytes()
+        self._peak_bytes = max(self._peak_bytes, resident)
+        sample = Sample(
+            calls=calls,
+            untimed_calls=int(refill),
+            peak_resident_bytes=self._peak_bytes,
+            **{key: value for key, value in reply.items() if key in _SAMPLE_FIELDS},
+        )
+        self.singles_ns += reply.get("singles_ns", [])
+        self._resize(sample)
+        self._collect(resident)
+        return sample
+
+    def _resize(self, sample: Sample) -> None:
+        # The first slice also compiles the timer, so only its own clock is believed.
+        if self._timed:
+            self._recent = [*self._recent[-15:], sample]
+            spent = sum(recent.elapsed_ns * recent.own_share for recent in self._recent)
+            self.call_ns = spent / sum(recent.all_calls for recent in self._recent)
+        else:
+            self.call_ns, self._timed = sample.wall_ns / sample.calls, True
+        self.calls = max(1, min(30 * self.calls, round(SLICE_NS / max(self.call_ns, 0.1))))
+
+    def _collect(self, resident: int) -> None:
+        self._cap_bytes = self._cap_bytes or resident + GC_OFF_GROWTH_BYTES
+        if self.policies.gc == "between":
+            self.worker.request("collect", full=resident > self._cap_bytes)
+        elif self.policies.gc == "off":
+            self._garbage_bytes += self._recent[-1].allocated_bytes if self._recent else 0
+            if self._garbage_bytes > GC_OFF_GROWTH_BYTES or resident > self._cap_bytes:
+                self.worker.request("collect", full=True)
+                self._garbage_bytes = 0
+        if resident > self._cap_bytes:  # freed memory may stay resident
+            self._cap_bytes = self.worker.resident_bytes() + GC_OFF_GROWTH_BYTES // 4

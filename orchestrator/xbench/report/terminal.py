@@ -1,0 +1,209 @@
+"""Comparisons as text, within 80 columns. Users' words are never read as markup or escapes."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from rich.console import Console, Group, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from xbench.judge.summary import span
+from xbench.records import Comparison, Run, VariantResult
+from xbench.report.sweep import describe_sweep
+from xbench.report.units import digits, duration, plural, size
+
+WIDTH = 80
+STYLES = {"faster": "green", "slower": "red", "skipped": "dim", "undecided": "yellow"}
+DEVICE_FIGURES = {
+    "event_ns": "device time",
+    "latency_ns": "latency",
+    "transfer_ns": "transfer",
+    "p50_ns": "p50",
+    "p90_ns": "p90",
+    "p99_ns": "p99",
+}
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def make_console(stderr: bool = False) -> Console:
+    console = Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+    console.width = min(console.width, WIDTH) if console.is_terminal else WIDTH
+    return console
+
+
+def plain(text: str, style: str = "") -> Text:
+    return Text(_CONTROL.sub(" ", text), style)
+
+
+def print_run(run: Run) -> None:
+    when = f"{run.started_at:%Y-%m-%d %H:%M} UTC"
+    make_console().print(
+        plain(f"Run {run.run_id}, {when}, {run.status}: {run.command}"), end="\n\n"
+    )
+
+
+def print_comparisons(comparisons: Sequence[Comparison]) -> None:
+    console = make_console()
+    for line in render_lines(comparisons, console):
+        console.print(line, soft_wrap=True)
+
+
+def render_lines(comparisons: Sequence[Comparison], console: Console) -> Iterator[Text]:
+    """In a sweep, what the cases have in common is said once."""
+    said: set[str] = set()
+    blocks = [Group(*_parts(comparison, said)) for comparison in comparisons]
+    if sweep := describe_sweep(comparisons):
+        blocks.append(Group(*map(_sweep_line, sweep)))
+    for number, block in enumerate(blocks):
+        if number:
+            yield Text()
+        for segments in console.render_lines(block, pad=False):
+            line = Text.assemble(*((segment.text, segment.style or "") for segment in segments))
+            line.rstrip()
+            yield line
+
+
+def _sweep_line(line: str) -> RenderableType:
+    return _indented(line.strip()) if line.startswith(" ") else plain(line, "bold")
+
+
+def _indented(text: str) -> RenderableType:
+    return Padding(plain(text), (0, 0, 0, 2))
+
+
+def _parts(comparison: Comparison, said: set[str]) -> Iterator[RenderableType]:
+    yield plain(heading(comparison), "bold")
+    timed = [variant for variant in comparison.variants if variant.time_ns]
+    if any(variant.status != "skipped" for variant in comparison.variants):
+        yield Text()
+        yield ratio_table(comparison)
+        if timed:
+            yield Text()
+            yield _cost_table(timed)
+        yield Text()
+        for line in (*_memory_key(timed), *_conditions(comparison, timed), *comparison.notes):
+            if line not in said:
+                said.add(line)
+                yield plain(line, "dim")
+        for variant in comparison.variants:
+            yield from _remarks(variant)
+        yield Text()
+    yield plain(comparison.summary, "bold")
+
+
+def heading(comparison: Comparison) -> str:
+    c = comparison
+    facts = [f"{k}={v:,}" if type(v) is int else f"{k}={v}" for k, v in c.params.items()]
+    facts += [c.mode, c.dtype, c.device, plural(c.threads, "thread"), *c.labels.values()]
+    marks = {
+        "provisional": c.provisional,
+        "unchecked": not c.checked,
+        "unfinished": not c.complete,
+        f"imported from {c.imported_from}": c.imported_from,
+    }
+    tail = ", ".join(mark for mark, applies in marks.items() if applies)
+    return f"{c.workload}  {' · '.join(dict.fromkeys(facts))}" + (f"  ({tail})" if tail else "")
+
+
+def _table(*headers: str) -> Table:
+    table = Table(box=None, pad_edge=False, header_style="underline")
+    table.add_column("variant", overflow="fold")
+    for header in headers:
+        table.add_column(header, justify="left" if header == "verdict" else "right", no_wrap=True)
+    return table
+
+
+def ratio_table(comparison: Comparison) -> Table:
+    table = _table("time/call", "ratio", "95% interval", "verdict")
+    for variant in comparison.variants:
+        word = variant.verdict or ("no ratio" if variant.ratio is None else "baseline")
+        word = word if variant.status == "ok" else variant.status
+        table.add_row(
+            plain(variant.name),
+            _or_dash(variant.time_ns),
+            "–" if variant.ratio is None else digits(variant.ratio),
+            span(*variant.ratio_ci) if variant.ratio_ci else "–",
+            Text(word, STYLES.get(word, "" if variant.status == "ok" else "red")),
+        )
+    return table
+
+
+def _cost_table(timed: list[VariantResult]) -> Table:
+    table = _table("min", "median", "no GC", "1st call", "alloc", "memory")
+    for variant in timed:
+        allocated, peak = variant.allocated_bytes, variant.peak_memory_bytes
+        table.add_row(
+            plain(variant.name),
+            *map(_or_dash, (variant.min_ns, variant.median_ns, variant.time_without_gc_ns)),
+            _or_dash(variant.first_call_ns),
+            "–"
+            if allocated is None
+            else size(allocated) + "*" * (variant.allocated_kind == "peak"),
+            "–" if peak is None else size(peak),
+        )
+    return table
+
+
+def _or_dash(ns: float | None) -> str:
+    return "–" if ns is None else duration(ns)
+
+
+def _memory_key(timed: list[VariantResult]) -> Iterator[str]:
+    if any(variant.allocated_kind == "peak" for variant in timed):
+        yield "alloc: all that a call allocates (*: its most at once). memory: process peak."
+
+
+def _conditions(comparison: Comparison, timed: list[VariantResult]) -> Iterator[str]:
+    if not timed or comparison.imported_from:
+        return
+    asked = dict(comparison.policies)
+    asked.pop("julia_host", None)
+    stated = [f"warm-up {asked.pop('warmup', '?')}", f"GC {asked.pop('gc', '?')}"]
+    stated += [f"{name.replace('_', ' ')} {value}" for name, value in asked.items()]
+    if cores := timed[0].policies.get("cores"):
+        stated.append(f"pinned to core{'s' * (',' in str(cores))} {cores}")
+    yield f"Policies: {', '.join(stated)}."
+    for variant in timed:
+        if variant.language == "julia" and "julia" in variant.software:
+            host = "in juliacall" if variant.host == "juliacall" else "on its own"
+            timer = "BenchmarkTools" if variant.timer == "benchmarktools" else "a loop"
+            yield f"Julia {variant.software['julia']} {host}, timed by {timer}."
+        if cache := variant.policies.get("compile_cache"):
+            yield f"{variant.name} compiled with a {cache} cache."
+    redone = f", {plural(comparison.rounds_redone, 'pre-empted round')} redone"
+    yield f"{plural(comparison.replicates, 'replicate')} in fresh processes{redone * bool(comparison.rounds_redone)}."
+    if comparison.margin is not None:
+        yield f"Between runs on this machine, allow a further ±{comparison.margin:.1%} on a ratio."
+
+
+def _remarks(variant: VariantResult) -> Iterator[RenderableType]:
+    figures = [
+        f"{label} {duration(variant.metrics[key])}"
+        for key, label in DEVICE_FIGURES.items()
+        if key in variant.metrics
+    ]
+    if "peak_device_bytes" in variant.metrics:
+        figures.append(f"device memory {size(variant.metrics['peak_device_bytes'])}")
+    if figures:
+        yield plain(f"{variant.name}: {', '.join(figures)}.")
+    asides = {key[6:]: ns for key, ns in variant.metrics.items() if key.startswith("aside:")}
+    if asides and variant.time_ns:
+        yield plain(f"Beside {variant.name}, for scale:")
+        for label, ns in asides.items():
+            times = f"the variant takes {digits(variant.time_ns / ns)}× that"
+            yield _indented(f"{label}: {duration(ns)} ({times})")
+    if variant.reason and variant.status != "wrong-output":
+        yield from _remark(f"{variant.name}: {variant.status}", variant.reason, "yellow")
+    for finding in variant.findings:
+        if finding.accepted:
+            title = f"{variant.name}: {finding.code} (accepted)"
+            yield from _remark(title, f"{finding.evidence} {finding.accepted}", "dim")
+        else:
+            yield from _remark(f"{variant.name}: {finding.code}", finding.message, "yellow")
+
+
+def _remark(title: str, body: str, style: str) -> Iterator[RenderableType]:
+    yield Text()
+    yield plain(title, style)
+    yield _indented(body)
