@@ -110,7 +110,7 @@ def test_the_worker_is_compiled_again_when_its_source_changes(depot, tmp_path, m
     julia_probe.precompile(locate(print), None, [], print, afresh=False)
     assert list(depot.glob("compiled/*/XBench/*.ji"))
     write_files(package, {"src/XBench.jl": 'module XBench error("a typo") end'})
-    with pytest.raises(XbenchError, match="could not compile xbench's worker: .*a typo"):
+    with pytest.raises(XbenchError, match=r"could not compile xbench's worker: .*a typo"):
         julia_probe.precompile(locate(print), None, [], print, afresh=False)
 
 
