@@ -138,6 +138,7 @@ def install(venv: Path, group: str) -> None:
         env={"TMPDIR": str(scratch), "PIP_USER": "0", "PIP_DISABLE_PIP_VERSION_CHECK": "1"},
         limit_s=24 * 3600,
         on_line=relay,
+        say=say,
     )
     shutil.rmtree(scratch, ignore_errors=True)
     if not step.ok:

@@ -121,8 +121,10 @@ def test_offline_leaves_julias_servers_alone(bare, server, real_julia, monkeypat
     assert {path.split("/")[1] for path in server.asked} == {"channel"}
 
 
-def test_a_step_that_hangs_is_ended_with_its_children():
-    started = time.monotonic()
-    step = run_step(["sh", "-c", "sleep 60 & sleep 60"], limit_s=0.2)
-    assert (step.ok, step.cause) == (False, "it had not finished after 0.2 s")
+def test_a_step_that_hangs_shows_signs_of_life_and_is_ended_with_its_children(monkeypatch):
+    monkeypatch.setattr("xbench.runtime.julia_steps.SIGN_OF_LIFE_S", 0.01)
+    started, said = time.monotonic(), []
+    step = run_step(["sh", "-c", "sleep 60 & sleep 60"], limit_s=1, say=said.append)
+    assert (step.ok, step.cause) == (False, "it had not finished after 1 s")
+    assert "Still working" in said[0]
     assert time.monotonic() - started < 30

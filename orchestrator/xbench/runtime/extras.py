@@ -70,5 +70,6 @@ def _install(name: str, say: Say) -> str | None:
     step = run_step(
         [*command, PYTHON_EXTRAS[name]],
         on_line=lambda line: say(f"  {line[:98]}") if line.startswith("Downloading") else None,
+        say=say,
     )
     return None if step.ok else f"installing it failed ({step.cause})"

@@ -144,6 +144,7 @@ def _download(source: str, server: str, say: Say) -> JuliaBinary:
             [sys.executable, "-P", "-u", script, source, server, _prefix()],
             env={"TMPDIR": str(folder / "downloads")},
             on_line=lambda line: None if line.startswith("ERROR") else say(f"  {line}"),
+            say=say,
         )
         if not step.ok:
             raise UnusableJulia(step.cause)

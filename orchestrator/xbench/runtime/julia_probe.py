@@ -59,6 +59,7 @@ def precompile(
         step = run_step(
             [julia.executable, "--startup-file=no", "-e", f"using {', '.join(names)}"],
             env=stacked(project, package),
+            say=say,
         )
         if not step.ok:
             raise XbenchError(
@@ -87,7 +88,7 @@ def _juliacall_stamp() -> list[int] | None:
 def _probe(julia: JuliaBinary, project: Path, say: Say) -> tuple[Answer, list[Path]]:
     names = declared_packages(project)
     say(f"Checking the Julia packages in {project}")
-    rows = _load(julia, project, names)
+    rows = _load(julia, project, names, say)
     packages = {name: text for name, outcome, text, _ in rows if outcome == "ok"}
     broken = {name: text.rstrip(".:") for name, outcome, text, _ in rows if outcome != "ok"}
     missing = None
@@ -99,12 +100,14 @@ def _probe(julia: JuliaBinary, project: Path, say: Say) -> tuple[Answer, list[Pa
     return answer, [Path(source) for *_, source in rows if source]
 
 
-def _load(julia: JuliaBinary, project: Path, names: list[str]) -> list[list[str]]:
+def _load(julia: JuliaBinary, project: Path, names: list[str], say: Say) -> list[list[str]]:
     """A row for each name. A package that takes Julia down costs only itself."""
     rows: list[list[str]] = []
     while rest := names[len(rows) :]:
         step = run_step(
-            [julia.executable, "--startup-file=no", "-e", LOAD, *rest], env=stacked(project)
+            [julia.executable, "--startup-file=no", "-e", LOAD, *rest],
+            env=stacked(project),
+            say=say,
         )
         rows += step.rows
         if len(step.rows) < len(rest):

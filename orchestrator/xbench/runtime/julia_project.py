@@ -131,6 +131,7 @@ def _run_pkg(
         [julia.executable, "--startup-file=no", f"--project={draft}", "-e", ADD, *requests],
         env={**python_settings(), "JULIA_LOAD_PATH": "@:@stdlib", "JULIA_PKG_PRECOMPILE_AUTO": "0"},
         on_line=relay,
+        say=say,
     )
     reasons = (
         {row[0]: row[1] for row in step.rows} if step.ok else dict.fromkeys(wanted, step.cause)

@@ -5,11 +5,14 @@ import re
 import signal
 import subprocess
 import threading
-from collections.abc import Callable, Mapping, Sequence
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 MARK = "xbench\t"  # starts the lines that a step prints for xbench, among its other output
+SIGN_OF_LIFE_S = 20.0
 ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")
 
 
@@ -34,15 +37,14 @@ def run_step(
     env: Mapping[str, str] | None = None,
     limit_s: float = 3600,
     on_line: Callable[[str], None] | None = None,
+    say: Callable[[str], None] | None = None,
 ) -> Step:
+    """`on_line` gets the step's output, and `say` a sign of life while it lasts."""
     # The guard leads the step's process group, and kills it when our end of the pipe closes.
-    guard = subprocess.Popen(
+    with subprocess.Popen(
         ["/bin/sh", "-c", "read line; kill -s KILL 0"], stdin=subprocess.PIPE, process_group=0
-    )
-    assert guard.stdin is not None
-    timer = threading.Timer(limit_s, guard.stdin.close)
-    timer.daemon = True
-    with guard:
+    ) as guard:
+        assert guard.stdin is not None
         try:
             process = subprocess.Popen(
                 command,
@@ -56,15 +58,31 @@ def run_step(
             )
         except OSError as error:
             return Step(False, [], [error.strerror or str(error)])
-        with process:
-            try:
-                timer.start()
-                step = _follow(process, on_line)
-                late = guard.stdin.closed
-            finally:
-                timer.cancel()
-                guard.stdin.close()
+        with process, guard.stdin, _watched(limit_s, guard.stdin.close, say):
+            step = _follow(process, on_line)
+            late = guard.stdin.closed
     return Step(False, step.rows, [f"it had not finished after {limit_s:g} s"]) if late else step
+
+
+@contextmanager
+def _watched(
+    limit_s: float, end: Callable[[], None], say: Callable[[str], None] | None
+) -> Iterator[None]:
+    done, started = threading.Event(), time.monotonic()
+
+    def watch() -> None:
+        while not done.wait(min(SIGN_OF_LIFE_S, limit_s)):
+            elapsed = time.monotonic() - started
+            if elapsed >= limit_s:
+                end()
+            elif say:
+                say(f"  Still working, after {elapsed:.0f} s")
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
 
 
 def _follow(process: subprocess.Popen[str], on_line: Callable[[str], None] | None) -> Step:
