@@ -1,40 +1,38 @@
-"""Generators that hand out a function's result once."""
+"""The small functions as generators."""
 
-import copy
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from typing import Any
 
+import ackley_task
 import matrix_test_numpy
 import neural_net_numpy
+import numpy as np
 import rosenbrock_numpy
+from numpy.typing import NDArray
+from tasks import Once, duplicate
 
-Function = Callable[..., Any]
-
-
-# Each workload's `prepare` puts its function in front of the inputs.
-def rosenbrock(*inputs: Any) -> tuple[Any, ...]:
-    return rosenbrock_numpy.forward, *inputs
+__all__ = ["duplicate"]
 
 
-def matrix_test(*inputs: Any) -> tuple[Any, ...]:
-    return matrix_test_numpy.forward, *inputs
+class OnceGenerator(Once):
+    def build(self, *inputs: Any) -> Iterator[Any]:
+        yield self.plain(*inputs)
+
+    def drain(self, *inputs: Any) -> list[Any]:
+        return list(self.build(*inputs))
 
 
-def neural_net(*inputs: Any) -> tuple[Any, ...]:
-    return neural_net_numpy.forward, *inputs
+class AckleyGenerator(ackley_task.Ackley):
+    build = staticmethod(ackley_task.generate)
+
+    def drain(self, x: NDArray[Any]) -> NDArray[Any]:
+        return np.fromiter(self.build(x), x.dtype)
 
 
-def plain(function: Function, *inputs: Any) -> Any:
-    return function(*inputs)
-
-
-def build(function: Function, *inputs: Any) -> Iterator[Any]:
-    yield function(*inputs)
-
-
-def drain(function: Function, *inputs: Any) -> list[Any]:
-    return list(build(function, *inputs))
+ackley = AckleyGenerator()
+rosenbrock = OnceGenerator(rosenbrock_numpy.forward)
+matrix_test = OnceGenerator(matrix_test_numpy.forward)
+neural_net = OnceGenerator(neural_net_numpy.forward)
 
 
 def count_up() -> Iterator[int]:
@@ -51,31 +49,3 @@ def endless(*inputs: Any) -> tuple[Iterator[int]]:
 
 def resume(task: Iterator[int]) -> int:
     return next(task)
-
-
-@dataclass
-class State:
-    """What such a generator holds at its yield. Python cannot copy the generator itself."""
-
-    inputs: tuple[Any, ...]
-    result: Any
-
-
-def suspend(function: Function, *inputs: Any) -> tuple[State]:
-    return (State(inputs, function(*inputs)),)
-
-
-def rosenbrock_suspended(*inputs: Any) -> tuple[State]:
-    return suspend(*rosenbrock(*inputs))
-
-
-def matrix_test_suspended(*inputs: Any) -> tuple[State]:
-    return suspend(*matrix_test(*inputs))
-
-
-def neural_net_suspended(*inputs: Any) -> tuple[State]:
-    return suspend(*neural_net(*inputs))
-
-
-def duplicate(state: object) -> object:
-    return copy.deepcopy(state)  # Libtask's copy is deep too, inputs included

@@ -1,29 +1,20 @@
-"""Ackley's loop as a generator of its running sum of squares."""
+"""Ackley's loop in each form that a task needs. It hands out the running sum of squares.
+
+The loops run over `x.tolist()`, since Python's floats are faster than NumPy's scalars.
+"""
 
 import math
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from ackley_numpy import from_means
 from numpy.typing import NDArray
-from tasks_generator import duplicate, endless, resume
-
-__all__ = ["build", "drain", "duplicate", "endless", "plain", "resume", "suspended"]
 
 Array = NDArray[Any]
 
 
-def plain(x: Array) -> Any:
-    squares = cosines = 0.0
-    for v in x.tolist():  # Python's floats are several times faster than NumPy's scalars
-        squares += v * v
-        cosines += math.cos(math.tau * v)
-    return from_means(squares / x.size, cosines / x.size)
-
-
-def build(x: Array) -> Generator[float, None, Any]:
+def generate(x: Array) -> Generator[float, None, Any]:
     squares = cosines = 0.0
     for v in x.tolist():
         squares += v * v
@@ -32,13 +23,18 @@ def build(x: Array) -> Generator[float, None, Any]:
     return from_means(squares / x.size, cosines / x.size)
 
 
-def drain(x: Array) -> Array:
-    return np.fromiter(build(x), x.dtype)
+def steps(emit: Callable[[float], object], x: Array) -> Any:
+    squares = cosines = 0.0
+    for v in x.tolist():
+        squares += v * v
+        cosines += math.cos(math.tau * v)
+        emit(squares)
+    return from_means(squares / x.size, cosines / x.size)
 
 
 @dataclass
 class State:
-    """The generator's frame, written out so that it can be copied."""
+    """The loop's frame, written out so that it can be copied."""
 
     x: Array
     position: int = 0
@@ -55,7 +51,15 @@ class State:
         return self.squares
 
 
-def suspended(x: Array) -> tuple[State]:
-    state = State(x)
-    next(state)
-    return (state,)
+class Ackley:
+    def plain(self, x: Array) -> Any:
+        squares = cosines = 0.0
+        for v in x.tolist():
+            squares += v * v
+            cosines += math.cos(math.tau * v)
+        return from_means(squares / x.size, cosines / x.size)
+
+    def suspended(self, x: Array) -> tuple[State]:
+        state = State(x)
+        next(state)
+        return (state,)

@@ -1,0 +1,11 @@
+include("simd.jl")
+
+function elementwise(f::F, arrays::Vararg{Any, N}) where {F, N}
+    y = similar(first(arrays))
+    @inbounds @simd ivdep for i in eachindex(y, arrays...)
+        y[i] = f(ntuple(k -> @inbounds(arrays[k][i]), Val(N))...)
+    end
+    return y
+end
+
+include("elementwise.jl")

@@ -1,0 +1,10 @@
+# A GPU cannot call libm. CUDA.jl has a device form of this erf.
+module Primitives
+
+    using SpecialFunctions: erf
+
+end
+
+elementwise(f::F, arrays...) where {F} = f.(arrays...)
+
+include("elementwise.jl")

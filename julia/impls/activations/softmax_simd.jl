@@ -1,0 +1,52 @@
+include("simd.jl")
+
+"""
+Sets `totals` to `op` over each slice of a before × n × after array, where `term(at, slice)` gives
+the term at a linear index. Whichever axis is contiguous, the inner loop runs along it.
+"""
+@inline function fold!(term::F, op::G, totals, (before, n, after)) where {F, G}
+    @inbounds for k in 0:(after - 1)
+        if before == 1
+            total = totals[k + 1]
+            @simd ivdep for j in 1:n
+                total = op(total, @inline term(k * n + j, k + 1))
+            end
+            totals[k + 1] = total
+        else
+            for j in 0:(n - 1)
+                @simd ivdep for i in 1:before
+                    at, slice = (k * n + j) * before + i, k * before + i
+                    totals[slice] = op(totals[slice], @inline term(at, slice))
+                end
+            end
+        end
+    end
+    return totals
+end
+
+"Returns exp(f(x) − peak), and the peak and the total of each slice along the axis."
+function shifted_exponentials(f::F, x, axis) where {F}
+    before, n = prod(size(x, d) for d in 1:(axis - 1); init = 1), size(x, axis)
+    layout = (before, n, length(x) ÷ (before * n))
+    slices = ntuple(d -> d == axis ? 1 : size(x, d), ndims(x))
+    out, peaks = similar(x), fill(typemin(eltype(x)), slices)
+    fold!((at, _) -> f(@inbounds x[at]), Base.FastMath.max_fast, peaks, layout)
+    totals = fold!(+, zero(peaks), layout) do at, slice
+        return @inbounds out[at] = Primitives.exp(f(x[at]) - peaks[slice])
+    end
+    return out, peaks, totals
+end
+
+exponentials(x) = Primitives.exp.(x)
+
+function softmax(f::F, x, axis) where {F}
+    out, _, totals = shifted_exponentials(f, x, axis)
+    return out .*= map!(inv, totals, totals)
+end
+
+function log_softmax(x, axis)
+    out, peaks, totals = shifted_exponentials(identity, x, axis)
+    return out .= (x .- peaks) .- map!(log, totals, totals)
+end
+
+include("softmax.jl")

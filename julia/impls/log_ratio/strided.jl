@@ -1,0 +1,3 @@
+using Strided
+
+forward(A, B, C) = vec(sum(@strided(A .* log.(B ./ C')); dims = 2))

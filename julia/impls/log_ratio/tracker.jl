@@ -1,0 +1,5 @@
+include("base.jl")
+
+const forward = broadcasted
+
+include("pullback.jl")

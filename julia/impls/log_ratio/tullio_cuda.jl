@@ -1,0 +1,3 @@
+using CUDA, KernelAbstractions
+
+include("tullio.jl")

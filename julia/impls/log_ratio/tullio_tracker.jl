@@ -1,0 +1,2 @@
+include("tullio.jl")
+include("pullback.jl")

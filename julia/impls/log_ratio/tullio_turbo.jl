@@ -1,0 +1,3 @@
+using LoopVectorization
+
+include("tullio.jl")

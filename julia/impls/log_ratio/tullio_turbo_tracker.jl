@@ -1,0 +1,2 @@
+include("tullio_turbo.jl")
+include("pullback.jl")
