@@ -165,19 +165,19 @@ def _create(db: Path) -> None:
             with closing(_open(draft, True, 0, settings)) as connection:
                 schema.migrate(connection, 0)
                 connection.execute("CHECKPOINT")
-            _log_of(db).unlink(missing_ok=True)  # of a database that has since been deleted
+            log_of(db).unlink(missing_ok=True)  # of a database that has since been deleted
             draft.replace(db)
         finally:
             _remove(draft)
 
 
-def _log_of(db: Path) -> Path:
+def log_of(db: Path) -> Path:
     return db.with_name(f"{db.name}.wal")
 
 
 def _remove(db: Path) -> None:
     db.unlink(missing_ok=True)
-    _log_of(db).unlink(missing_ok=True)
+    log_of(db).unlink(missing_ok=True)
 
 
 @contextmanager

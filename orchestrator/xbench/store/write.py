@@ -37,7 +37,7 @@ def write(connection: duckdb.DuckDBPyConnection, entries: Iterable[Rows]) -> Non
     """Store records, each in place of any that has its id."""
     rows = newest_of(entries)
     for table, key in _KEYS.items():
-        _delete(connection, table, key, [row[key] for row in rows[table]])
+        delete(connection, table, key, [row[key] for row in rows[table]])
     sources = {row["sha256"]: row for row in rows[schema.SOURCES]}
     for digest in _present(connection, schema.SOURCES, "sha256", list(sources)):
         del sources[digest]
@@ -51,13 +51,15 @@ def write(connection: duckdb.DuckDBPyConnection, entries: Iterable[Rows]) -> Non
         drop_superseded(connection)
 
 
-def drop_superseded(connection: duckdb.DuckDBPyConnection) -> None:
+def drop_superseded(connection: duckdb.DuckDBPyConnection) -> list[str]:
     """Drop the incomplete records of cases that a resumed run has measured again."""
     found = connection.execute(
         """SELECT comparison_id FROM stored_comparisons
         QUALIFY NOT complete AND position < max(position) OVER (PARTITION BY run_id, case_id)"""
     ).fetchall()
-    _delete(connection, schema.COMPARISONS, "comparison_id", [row[0] for row in found])
+    ids = [row[0] for row in found]
+    delete(connection, schema.COMPARISONS, "comparison_id", ids)
+    return ids
 
 
 def among(column: str) -> str:
@@ -74,7 +76,7 @@ def _present(
     return [row[0] for row in connection.execute(query, [to_json(ids)]).fetchall()]
 
 
-def _delete(connection: duckdb.DuckDBPyConnection, table: str, key: str, ids: list[str]) -> None:
+def delete(connection: duckdb.DuckDBPyConnection, table: str, key: str, ids: list[str]) -> None:
     # Looking first spares new records a scan of every slice.
     if present := _present(connection, table, key, ids):
         for part in schema.COMPARISON_TABLES if table == schema.COMPARISONS else (table,):

@@ -1,0 +1,37 @@
+"""xbench import"""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from xbench.cli.options import Db
+from xbench.paths import database_path
+
+
+def import_(
+    files: Annotated[
+        list[Path],
+        typer.Argument(metavar="FILE...", help="Databases, exports, or other tools' JSON."),
+    ],
+    machine: Annotated[
+        str | None,
+        typer.Option("--machine", metavar="NAME", help="Where another tool's files were measured."),
+    ] = None,
+    estimate: Annotated[
+        Literal["median", "minimum", "mean"],
+        typer.Option("--estimate", help="What BenchmarkTools' summaries hold."),
+    ] = "median",
+    db: Db = None,
+) -> None:
+    """Merge results from xbench, BenchmarkTools, pyperf, pytest-benchmark or hyperfine."""
+    from xbench.report.tables import printable
+    from xbench.store.importers.timing import Hints
+    from xbench.store.merge import import_files
+
+    paths = [file.expanduser() for file in files]
+    for done in import_files(database_path(db), paths, Hints(machine, estimate)):
+        print(printable(f"{done.path} ({done.kind}): {done.new} new, {done.known} already there"))
+        for remark in done.remarks:
+            print(printable(f"{done.path}: {remark}"), file=sys.stderr)

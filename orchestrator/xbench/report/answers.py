@@ -1,0 +1,88 @@
+"""The answer to a query, as lines of a table, CSV, JSON or Markdown."""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+import textwrap
+from collections.abc import Callable, Iterator
+from itertools import chain, islice
+from typing import Any
+
+from rich.cells import cell_len
+
+from xbench.report.tables import markdown_table, plain_table, printable
+from xbench.store.query import Answer
+from xbench.store.spreadsheet import guard
+
+TABLE_ROWS = 1000
+
+
+def json_lines(answer: Answer) -> Iterator[str]:
+    rows = map(json.dumps, answer.objects())
+    line = "[" + next(rows, "")
+    for row in rows:
+        yield line + ","
+        line = " " + row
+    yield line + "]"
+
+
+def csv_lines(answer: Answer) -> Iterator[str]:
+    for row in chain([answer.columns], answer.texts()):
+        line = io.StringIO()
+        csv.writer(line).writerow(guard(cell or "") for cell in row)
+        yield line.getvalue().removesuffix("\r\n")
+
+
+def markdown_lines(answer: Answer) -> Iterator[str]:
+    return markdown_table(answer.columns, _readable(answer), answer.numeric)
+
+
+def table_lines(answer: Answer, width: int | None, say: Callable[[str], None]) -> Iterator[str]:
+    """A table that is wider than `width` is turned, with a line for each value."""
+    rows = list(islice(_readable(answer), TABLE_ROWS + 1))
+    lines = plain_table(answer.columns, rows[:TABLE_ROWS], answer.numeric)
+    if width and rows and len(answer.columns) > 1 and cell_len(lines[1]) > width:
+        yield from _turned(answer.columns, rows[:TABLE_ROWS])
+    else:
+        yield from lines
+    if len(rows) > TABLE_ROWS:
+        say(f"These are the first {TABLE_ROWS:,} rows. --csv and --json print them all.")
+
+
+def _turned(columns: list[str], rows: list[list[str]]) -> Iterator[str]:
+    width = max(map(len, columns))
+    for number, row in enumerate(rows, 1):
+        yield f"-- row {number} ".ljust(width + 12, "-")
+        for name, cell in zip(columns, row, strict=True):
+            yield printable(f"{name:<{width}}  {cell}".rstrip())
+
+
+def _readable(answer: Answer) -> Iterator[list[str]]:
+    real = [kind in ("DOUBLE", "FLOAT") for kind in answer.types]
+    return (
+        [
+            _rounded(cell) if cell and flag else cell or ""
+            for cell, flag in zip(row, real, strict=True)
+        ]
+        for row in answer.texts()
+    )
+
+
+def _rounded(text: str) -> str:
+    number = float(text)
+    return f"{number:.0f}" if 1e5 <= abs(number) < 1e15 else f"{number:.6g}"
+
+
+def schema_lines(views: list[dict[str, Any]]) -> Iterator[str]:
+    seen: dict[str, str] = {}
+    for view in views:
+        columns = [f"{name}\xa0{kind.lower()}" for name, kind in view["columns"].items()]
+        seen[view["view"]] = listed = ", ".join(columns)
+        if view["view"] != "results":
+            listed = listed.replace(seen["results"], "the columns of results")
+        yield from textwrap.wrap(f"{view['view']}: {view['about']}", 80, subsequent_indent="  ")
+        for line in textwrap.wrap(listed, 76):
+            yield "    " + line.replace("\xa0", " ")
+        yield ""

@@ -1,0 +1,64 @@
+"""Records in which every field is set, and every text is awkward."""
+
+import math
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import made_up
+from xbench.records import Slice
+
+AWKWARD = "=1+1, 'a' \"b\" ; DROP TABLE x; --\r\n</script> | \x1b[31m [bold] é 速"
+WHEN = datetime(2026, 3, 4, 5, 6, 7, 891011, tzinfo=UTC)
+
+
+def run():
+    fields = {"suite": "-nightly", "git_commit": "a" * 40, "git_dirty": True, "status": "done"}
+    return made_up.run("run-1", started_at=WHEN, finished_at=WHEN, command=AWKWARD, **fields)
+
+
+def machine():
+    return made_up.machine("@desk", gpus=("Card, 80 GB", AWKWARD))
+
+
+def selftest():
+    figures = {"julia": {"false_verdicts": 0.02, "floors": [1, 2.5]}, "note": None}
+    return made_up.selftest(
+        selftest_id="selftest-1", machine=machine(), measured_at=WHEN, figures=figures
+    )
+
+
+def comparison():
+    timed = made_up.variant(
+        AWKWARD,
+        1 / 3,
+        replicates=2,
+        reason="",
+        time_ci=(0.1, math.inf),
+        ratio=0.5,
+        ratio_ci=(0.4, 0.6),
+        verdict="faster",
+        compile_ns=1e300,
+        replicate_times_ns=(0.1 + 0.2, 1 / 3),
+        metrics={"p50_ns": 1.5, "aside:a.b": math.inf},
+        findings=(made_up.finding("z", accepted="'=known"), made_up.finding("a", cause=AWKWARD)),
+        source=made_up.source(AWKWARD + "\n\n", "../+1.jl"),
+        slices=(
+            Slice(1, 7, 2**40, 0.1 + 0.2, 2.0, 3.0, 4, 5, False),
+            Slice(0, 0, 1, 9.0, 8.0, 0.0, 0, 0, True),
+        ),
+    )
+    made = made_up.comparison(
+        AWKWARD,
+        variants=[timed, made_up.variant("python/broken", status="failed", reason=AWKWARD)],
+        comparison_id="comparison-1",
+        case_id="case-1",
+        machine=machine(),
+        measured_at=WHEN,
+        params={"z": 1, "a": 1.0, "flag": True, AWKWARD: "-1"},
+        labels={"run": "NULL"},
+        seed=2**100,
+    )
+    texts = dict.fromkeys(("description", "maths", "command", "summary"), AWKWARD)
+    flags = {"complete": False, "provisional": True, "checked": False, "adhoc": True}
+    numbers = {"rounds_redone": 3, "precision": 0.01, "tolerance": 0.02, "margin": 0.015}
+    return replace(made, imported_from="a tool", notes=("", AWKWARD), **texts, **flags, **numbers)
