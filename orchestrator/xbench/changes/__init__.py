@@ -1,0 +1,1 @@
+"""How results change: over time, between two runs, and between two commits."""

@@ -1,0 +1,126 @@
+"""xbench history and xbench diff."""
+
+import json
+
+import pytest
+
+import made_up
+from xbench.changes.diff import diff, diff_lines
+from xbench.changes.history import history, history_lines
+from xbench.errors import XbenchError
+from xbench.store.selftests import save_selftest
+
+
+def ackley(numpy=2e6, loop=1e6, **fields):
+    return made_up.comparison(times={"python/numpy": numpy, "julia/loop": loop}, **fields)
+
+
+def between(db, old, new):
+    made_up.save(db, made_up.run("old"), old)
+    made_up.save(db, made_up.run("new"), new)
+    return diff(db, "old", "new")
+
+
+def verdicts(document):
+    loop = document["changes"][1]
+    return loop["time_change"]["verdict"], loop["ratio_change"]["verdict"]
+
+
+@pytest.fixture
+def db(tmp_path):
+    return tmp_path / "x.duckdb"
+
+
+@pytest.mark.parametrize(
+    ("numpy", "loop", "expected"),
+    [
+        (2.2e6, 1.1e6, ("undecided", "undecided")),  # the whole machine is 10% slower
+        (2e6, 1.1e6, ("undecided", "slower")),  # a ratio resolves what a time cannot
+        (2e6, 1.3e6, ("slower", "slower")),
+        (2e6, 0.5e6, ("faster", "faster")),
+    ],
+)
+def test_diff_allows_more_drift_in_a_time_than_in_a_ratio(db, numpy, loop, expected):
+    document = between(db, [ackley()], [ackley(numpy, loop)])
+    assert verdicts(document) == expected
+    assert "default margin of 3.0%" in " ".join(diff_lines(document))
+
+
+@pytest.mark.parametrize(("margin", "expected"), [(0.005, "slower"), (0.1, "undecided")])
+def test_diff_uses_the_machines_own_margin(db, margin, expected):
+    save_selftest(db, made_up.selftest(margin))
+    document = between(db, [ackley()], [ackley(loop=1.1e6)])
+    assert verdicts(document) == (expected, expected)
+    assert "selftest margin" in " ".join(diff_lines(document))
+
+
+@pytest.mark.parametrize(
+    ("fields", "why"),
+    [({"machine": made_up.machine("laptop")}, "other machine"), ({"replicates": 1}, "provisional")],
+)
+def test_diff_gives_no_verdict_where_drift_is_not_the_only_doubt(db, fields, why):
+    document = between(db, [ackley()], [ackley(loop=9e6, **fields)])
+    assert (*verdicts(document), document["changes"][1]["not_judged"]) == (None, None, why)
+
+
+def test_diff_lists_what_failed_came_and_went_and_never_pairs_other_policies(db):
+    broken = [made_up.variant("python/numpy"), made_up.variant("julia/loop", status="failed")]
+    old = [ackley(), ackley(params={"n": 5})]
+    new = [made_up.comparison(variants=broken), ackley(params={"n": 5}, policies={"gc": "off"})]
+    document = between(db, old, new)
+    only = ["only in the new run"] * 2 + ["only in the old run"] * 2
+    assert [row["not_judged"] for row in document["changes"]] == [None, "now failed", *only]
+    assert max(map(len, diff_lines(document))) <= 80
+    with pytest.raises(XbenchError, match="two different runs"):
+        diff(db, "old", "o")
+
+
+@pytest.fixture(scope="module")
+def months(tmp_path_factory):
+    db = tmp_path_factory.mktemp("history") / "x.duckdb"
+    edited = made_up.variant("julia/loop", 2e6, source=made_up.source("f(x) = sum(copy(x))"))
+    steps = [
+        ackley(),
+        ackley(loop=1.05e6),
+        ackley(loop=9e6, replicates=1),
+        made_up.comparison(variants=[made_up.variant("python/numpy", 2e6), edited]),
+        ackley(machine=made_up.machine("lap\x1btop")),
+        ackley(policies={"gc": "off"}),
+        ackley(params={"n": 10}),
+    ]
+    made_up.save(db, made_up.run(git_commit="abcdef0123", git_dirty=True), steps)
+    return db
+
+
+def test_history_follows_each_series_on_each_machine(months):
+    series = history(months, "workloads/ackley.toml", ["julia/loop"], ["n=1e3"])
+    assert [len(each["points"]) for each in series] == [4, 1, 1]
+    changes = [point["time_change"] for point in series[0]["points"][1:]]
+    assert [change["verdict"] for change in changes] == ["undecided", None, "slower"]
+    assert changes[-1]["estimate"] == pytest.approx(2 / 1.05)  # not from the provisional one
+    text = "\n".join(history_lines(series, last=3))
+    for part in ("abcdef0+", "+90%  slower; new code", "1 earlier", "(gc=off)", "lap\\x1btop"):
+        assert part in text
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["akley"], "Did you mean 'ackley'"),
+        (["ackley", ["julia/lop"]], "Did you mean 'julia/loop'"),
+        (["ackley", [], ["n=100"]], "Did you mean 'n=1000'"),
+        (["ackley", [], ["n"]], "has no value"),
+    ],
+)
+def test_history_suggests_what_was_meant(months, arguments, message):
+    with pytest.raises(XbenchError, match=message):
+        history(months, *arguments)
+
+
+def test_the_commands_print_json(db, xbench):
+    between(db, [ackley()], [ackley(loop=2e6)])
+    assert (
+        verdicts(json.loads(xbench("diff", "o", "n", "--json", "--db", db).stdout))[0] == "slower"
+    )
+    series = json.loads(xbench("history", "ackley", "--json", "--db", db).stdout)
+    assert [point["time_ns"] for point in series[1]["points"]] == [1e6, 2e6]
