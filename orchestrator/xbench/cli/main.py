@@ -16,6 +16,7 @@ from xbench.cli.import_ import import_
 from xbench.cli.list import list_
 from xbench.cli.new import new
 from xbench.cli.run import run
+from xbench.cli.selftest import selftest
 from xbench.cli.setup import setup
 from xbench.cli.show import show
 from xbench.cli.site import site
@@ -34,6 +35,7 @@ app.command()(run)
 app.command()(show)
 app.command()(setup)
 app.command()(doctor)
+app.command()(selftest)
 app.command("list")(list_)
 app.command()(new)
 app.command()(site)

@@ -1,0 +1,44 @@
+"""`xbench selftest`."""
+
+import json as json_module
+from typing import Annotated
+
+import typer
+
+from xbench.cli.options import Db, Json
+from xbench.spec.options import Options
+
+Trials = Annotated[
+    int,
+    typer.Option(
+        "--trials", metavar="N", min=1, max=1000, help="How often to repeat each kind of test."
+    ),
+]
+JuliaHost = Annotated[
+    str, typer.Option("--julia-host", metavar="HOST", help="auto, juliacall or plain.")
+]
+Budget = Annotated[
+    str, typer.Option("--budget", metavar="SECONDS", help="Stop each comparison after this long.")
+]
+
+
+def selftest(
+    trials: Trials = 4,
+    julia_host: JuliaHost = "auto",
+    budget: Budget = "60",
+    json: Json = False,
+    db: Db = None,
+) -> None:
+    """Find what this machine can resolve, and how far its ratios wander between runs."""
+    from xbench.paths import database_path
+    from xbench.selftest.report import print_outcome, to_document
+    from xbench.selftest.session import run_selftest
+    from xbench.store.spool import to_stderr
+
+    options = Options(julia_host=julia_host, budget=budget)
+    outcome = run_selftest(trials, options, database_path(db), to_stderr)
+    if json:
+        print(json_module.dumps(to_document(outcome), indent=2))
+    elif outcome.stored:
+        print_outcome(outcome)
+    raise typer.Exit(outcome.exit_status)

@@ -1,0 +1,1 @@
+"""Measures xbench itself on this machine, with comparisons whose answers are known."""
