@@ -106,3 +106,18 @@ def test_a_file_that_was_cut_short_is_refused(here, save, name, kept):
     (here / name).write_bytes((here / name).read_bytes()[:kept])
     with pytest.raises(XbenchError, match="Save it again"):
         case_with(name)
+
+
+def test_saved_arrays_reach_a_function_alike_in_any_memory_or_byte_order(xbench, here):
+    (here / "same.py").write_text(
+        "def same(*arrays):\n"
+        "    for a in arrays:\n"
+        "        assert a.tolist() == [[0, 1, 2], [3, 4, 5]] and a.dtype.isnative\n"
+        "    return sum(arrays)\n"
+    )
+    arguments = []
+    for name, dtype, order in (("a", "<i8", "C"), ("b", ">i8", "C"), ("c", ">i8", "F")):
+        np.save(f"{name}.npy", np.arange(6).reshape(2, 3).astype(dtype, order))
+        arguments += ["--input", f"{name}={name}.npy"]
+    result = xbench("compare", "same.py:same", *arguments, "--quick", "--check", "none")
+    assert result.returncode == 0, result.stdout + result.stderr

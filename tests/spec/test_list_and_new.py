@@ -61,3 +61,10 @@ def test_new_writes_nothing_when_one_of_its_files_exists(here):
 def test_new_refuses_a_name_that_could_not_be_found_again(name):
     with pytest.raises(XbenchError, match="cannot name a workload"):
         write_workload(name)
+
+
+def test_a_new_workload_runs_at_once_and_its_two_sides_agree(xbench):
+    assert "xbench compare blur" in xbench("new", "blur").stdout
+    result = xbench("compare", "blur", "--quick", "--julia-host", "plain", "--json")
+    (comparison,) = json.loads(result.stdout)["comparisons"]
+    assert [variant["status"] for variant in comparison["variants"]] == ["ok", "ok"]

@@ -128,6 +128,12 @@ def test_a_suite_finds_the_workloads_beside_it_from_any_folder(here, monkeypatch
     assert case.command.startswith(f"xbench compare {here.name}/total.toml")
 
 
+def test_a_suite_may_lie_among_the_workloads(here):
+    (here / "workloads").mkdir()
+    (here / "workloads" / "mine.toml").write_text('workloads = [{ tagged = "sums" }]')
+    assert [case.workload for case in load_suite("mine", Options()).cases] == ["total"]
+
+
 def test_a_built_in_suite_takes_its_workloads_from_the_given_root(here):
     shutil.copytree(here, here / "old" / "workloads")
     (here / "old" / "workloads" / "suites").mkdir()

@@ -79,6 +79,13 @@ def test_sweeps_at_different_settings_are_kept_apart():
     assert "ackley, n from 10 to 100,000 (float32):" in describe_sweep(comparisons)
 
 
+def test_a_sweep_spans_computers_of_one_kind_and_no_others():
+    machines = [made_up.machine(f"node{i}", kind="old" if i < 2 else "new") for i in range(5)]
+    spread = [replace(c, machine=m) for c, m in zip(sweep(float), machines, strict=True)]
+    found = {facts["machine_kind"]: facts["values"] for facts in sweep_facts(spread)}
+    assert found == {"old": [10, 100], "new": [1000, 10_000, 100_000]}
+
+
 def test_a_parameter_that_is_a_choice_has_no_growth_or_size_between_its_values():
     lines = describe_sweep(sweep(lambda n: 6.0 * n**2, sizes=(1, 2)))
     assert lines[1:] == [

@@ -31,6 +31,9 @@ def test_a_users_workload_hides_a_built_in_one_even_when_it_is_broken(here):
     (here / "ackley.toml").write_text("[variants")
     with pytest.raises(XbenchError, match=r"ackley\.toml is not valid TOML"):
         case_of("ackley")
+    (here / "ackley.toml").write_text("[variant]")
+    with pytest.raises(XbenchError, match="Did you mean 'variants'"):
+        case_of("ackley")
 
 
 def test_workloads_are_found_at_any_depth_under_the_workloads_folder(here):

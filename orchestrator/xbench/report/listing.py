@@ -1,4 +1,4 @@
-"""Workloads, suites and planned cases, as `xbench list` and `xbench run --dry-run` show them."""
+"""Workloads and suites, as `xbench list` shows them."""
 
 from __future__ import annotations
 
@@ -9,10 +9,9 @@ from typing import Any
 
 from xbench.report.tables import plain_table, printable
 from xbench.report.units import plural
-from xbench.spec.identity import case_id, series_id
 from xbench.spec.inputs import InputRecipe
 from xbench.spec.locations import displayed
-from xbench.spec.model import Case, Scalar
+from xbench.spec.model import Scalar
 from xbench.spec.options import Options
 from xbench.spec.selection import line_up
 from xbench.spec.suite import Suite
@@ -52,12 +51,12 @@ def overview(workloads: Sequence[Workload], suites: Mapping[str, str]) -> Iterat
 
 
 def workload_page(workload: Workload) -> Iterator[str]:
-    yield from _wrapped(f"{workload.name}: {workload.description}".removesuffix(": "))
+    yield from wrapped(f"{workload.name}: {workload.description}".removesuffix(": "))
     if workload.maths:
         yield ""
-        yield from _wrapped(workload.maths, "  ")
+        yield from wrapped(workload.maths, "  ")
     yield from _section("Parameters", (_param(*pair) for pair in workload.params.items()))
-    yield from _section("Presets", (f"{k}: {_pairs(v)}" for k, v in workload.presets.items()))
+    yield from _section("Presets", (f"{k}: {pairs(v)}" for k, v in workload.presets.items()))
     yield from _section(f"Inputs ({workload.dtype})", map(_input, workload.inputs))
     for mode in workload.modes:
         forms = [form for form in workload.forms if form.mode == mode]
@@ -69,46 +68,28 @@ def workload_page(workload: Workload) -> Iterator[str]:
         yield from _section(f"Variants, {mode}{by}", lines, hang=width + 2)
     yield ""
     if workload.tags:
-        yield from _wrapped(f"Tags: {', '.join(workload.tags)}")
+        yield from wrapped(f"Tags: {', '.join(workload.tags)}")
     if workload.path:
         yield printable(f"File: {displayed(workload.path)}")
 
 
 def suite_page(suite: Suite) -> Iterator[str]:
-    yield from _wrapped(f"{suite.name}: {suite.description}".removesuffix(": "))
+    yield from wrapped(f"{suite.name}: {suite.description}".removesuffix(": "))
     counts = Counter(case.workload for case in suite.cases)
     yield from _section("Workloads", (f"{k}: {plural(n, 'case')}" for k, n in counts.items()))
     yield ""
     if suite.tags:
-        yield from _wrapped(f"Tags: {', '.join(suite.tags)}")
+        yield from wrapped(f"Tags: {', '.join(suite.tags)}")
     yield printable(f"File: {displayed(suite.path)}")
 
 
-def case_name(case: Case) -> str:
-    words = [case.workload, _pairs(case.params), case.mode, case.device, case.dtype]
-    words += [plural(case.threads, "thread"), *(f"{k}={v}" for k, v in case.labels.items())]
-    return printable(" ".join(filter(None, words)))
-
-
-def case_facts(case: Case) -> dict[str, Any]:
-    return {
-        "case_id": case_id(case),
-        **{key: getattr(case, key) for key in ("workload", "params", "mode", "device", "dtype")},
-        "threads": case.threads,
-        "labels": case.labels,
-        "baseline": case.baseline,
-        "variants": [{"name": v.name, "series_id": series_id(case, v)} for v in case.variants],
-        "command": case.command,
-    }
-
-
 def _section(title: str, lines: Iterable[str], hang: int = 2) -> Iterator[str]:
-    body = [part for line in lines for part in _wrapped(line, "  ", hang)]
+    body = [part for line in lines for part in wrapped(line, "  ", hang)]
     if body:
         yield from ["", printable(title), *body]
 
 
-def _wrapped(text: str, indent: str = "", hang: int = 2) -> Iterator[str]:
+def wrapped(text: str, indent: str = "", hang: int = 2) -> Iterator[str]:
     for line in text.splitlines():
         yield from textwrap.wrap(
             printable(line.expandtabs()),
@@ -119,7 +100,7 @@ def _wrapped(text: str, indent: str = "", hang: int = 2) -> Iterator[str]:
         )
 
 
-def _pairs(params: Mapping[str, Scalar]) -> str:
+def pairs(params: Mapping[str, Scalar]) -> str:
     return " ".join(f"{name}={value}" for name, value in params.items())
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from statistics import linear_regression
 from typing import Any, NamedTuple
@@ -43,7 +44,12 @@ def describe_sweep(comparisons: Sequence[Comparison]) -> list[str]:
 
 
 def _sweeps(comparisons: Sequence[Comparison]) -> list[Sweep]:
-    return size_sweeps(comparisons) + thread_sweeps(comparisons)
+    # A cluster spreads one sweep over computers that have the same hardware.
+    by_kind = [
+        replace(c, machine=replace(c.machine, machine_id=c.machine.kind, name=c.machine.cpu))
+        for c in comparisons
+    ]
+    return size_sweeps(by_kind) + thread_sweeps(by_kind)
 
 
 def _is_threads(sweep: Sweep) -> bool:
@@ -76,6 +82,7 @@ def _facts(sweep: Sweep) -> Facts:
         "threads": None if threads else first.threads,
         "labels": {} if threads else first.labels,
         "baseline": first.baseline,
+        "machine_kind": first.machine.kind,
         "crossovers": [
             {"variant": name, **crossover}
             for name, curve in curves.items()

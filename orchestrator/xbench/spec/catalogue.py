@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from xbench.errors import XbenchError, suggest
@@ -11,6 +11,8 @@ from xbench.spec.files import read_toml
 from xbench.spec.locations import displayed, existing_file, is_file
 from xbench.spec.values import shown
 
+_WORKLOAD_KEYS = ("variants", "extends")
+_SUITE_KEYS = ("workloads",)
 _NOT_WORKLOADS = {"Project", "JuliaProject", "Manifest", "LocalPreferences", "pyproject"}
 
 
@@ -20,10 +22,10 @@ def builtin_workloads(builtin_root: Path | None = None) -> dict[str, Path]:
 
 
 def own_workloads(folder: Path) -> dict[str, Path]:
-    loose = [path for path in folder.glob("*.toml") if _has_any(path, "variants", "extends")]
+    loose = [path for path in folder.glob("*.toml") if _has_any(path, *_WORKLOAD_KEYS)]
     # In a checkout ./workloads is the built-in folder, and must not hide another `builtin_root`.
     tree = [] if folder.resolve() == data_root() else _tree(folder / "workloads")
-    return _by_name([*sorted(loose), *tree])
+    return _by_name([*sorted(loose), *(path for path in tree if not _has_any(path, *_SUITE_KEYS))])
 
 
 def workload_files(builtin_root: Path | None = None) -> dict[str, Path]:
@@ -42,15 +44,16 @@ def workloads_for_suite(suite: Path, builtin_root: Path | None = None) -> dict[s
 
 def suite_files(builtin_root: Path | None = None) -> dict[str, Path]:
     here = Path.cwd()
-    loose = [path for path in here.glob("*.toml") if _has_any(path, "workloads")]
+    mixed = [*sorted(here.glob("*.toml")), *sorted(here.glob("workloads/*.toml"))]
+    loose = [path for path in mixed if _has_any(path, *_SUITE_KEYS)]
     folders = [here / "suites", (builtin_root or data_root()) / "workloads" / "suites"]
     if here.resolve() != data_root():
         folders.insert(1, here / "workloads" / "suites")
-    return _by_name([*sorted(loose), *(p for f in folders for p in sorted(f.glob("*.toml")))])
+    return _by_name([*loose, *(p for f in folders for p in sorted(f.glob("*.toml")))])
 
 
 def find_workload(name: str, known: dict[str, Path], folder: Path) -> Path:
-    if found := _find(name, known, folder):
+    if found := _find(name, known, folder, _SUITE_KEYS):
         return found
     if name in suite_files():
         raise XbenchError(f"'{name}' is a suite, not a workload. Use: xbench run {name}")
@@ -61,7 +64,7 @@ def find_workload(name: str, known: dict[str, Path], folder: Path) -> Path:
 
 def find_suite(name: str, builtin_root: Path | None = None) -> Path:
     known = suite_files(builtin_root)
-    if found := _find(name, known, Path.cwd()):
+    if found := _find(name, known, Path.cwd(), _WORKLOAD_KEYS):
         return found
     if name in workload_files(builtin_root):
         raise XbenchError(f"'{name}' is a workload, not a suite. Use: xbench compare {name}")
@@ -75,12 +78,14 @@ def target_for(path: Path, known: dict[str, Path]) -> str:
     return path.stem if known.get(path.stem) == path else displayed(path)
 
 
-def _find(name: str, known: dict[str, Path], folder: Path) -> Path | None:
+def _find(
+    name: str, known: dict[str, Path], folder: Path, other_kind: Sequence[str]
+) -> Path | None:
     if name.lower().endswith(".toml") or "/" in name:
         return existing_file(name if name.lower().endswith(".toml") else f"{name}.toml", folder)
     beside = folder / f"{name}.toml"
-    # A file of that name that cannot be read must give its error, not yield to a built-in one.
-    if is_file(beside) and (name not in known or not _is_readable(beside)):
+    # A file of that name with a mistake in it must give its error, not yield to a built-in one.
+    if is_file(beside) and not (name in known and _has_any(beside, *other_kind)):
         return beside
     return known.get(name)
 
@@ -100,14 +105,6 @@ def _by_name(paths: Iterable[Path]) -> dict[str, Path]:
         if not path.name.startswith(("_", ".")) and is_file(path):
             found.setdefault(path.stem, path)
     return dict(sorted(found.items()))
-
-
-def _is_readable(path: Path) -> bool:
-    try:
-        read_toml(path)
-    except XbenchError:
-        return False
-    return True
 
 
 def _has_any(path: Path, *keys: str) -> bool:

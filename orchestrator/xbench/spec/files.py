@@ -140,6 +140,8 @@ def _syntax_hint(text: str, error: ValueError) -> str:
     line = lines[int(found[1]) - 1 if found else -1].strip()
     if re.match(r"\[variants\.\w+/", line):
         return ' Put the name in quotes: [variants."julia/loop"].'
+    if re.search("[\xa0“”‘’]", line):
+        return f" In {shown(line)}, retype the no-break spaces and curly quotes as plain ones."
     if "Invalid value" in str(error):
         return f" In {shown(line)}, text needs quotes, and true and false are lower case."
     if "Unescaped" in str(error) or "hex value" in str(error):

@@ -178,7 +178,7 @@ class _Reader:
         reader = _Reader(self.workload, self.file, self.source, self.name, "forward")
         plain = reader.function(language)
         together = (plain.file, plain.module) == (function.file, function.module)
-        return plain.name if together and reader.get("prepare") == self.get("prepare") else None
+        return plain.name if together and not reader.get("prepare") else None
 
     def check_torch(self, language: Language, torch: bool) -> None:
         if torch and language != "python":

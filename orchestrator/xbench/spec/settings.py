@@ -89,9 +89,9 @@ def _warmup(value: object) -> Warmup:
 
 
 def _cpu_target(value: object) -> str:
-    if not re.fullmatch(r"\w[\w,;+().-]*", str(value)):
+    if not re.fullmatch(r"\w[\w,;+().-]*", str(value), re.ASCII):
         raise XbenchError(f"{values.shown(value)} is not a CPU target, such as generic or native.")
-    return str(value)
+    return str(value).lower()
 
 
 def _switch(value: object) -> bool:
