@@ -1,4 +1,4 @@
-"""xbench from Python. The variants run in processes of their own, whatever the caller has loaded."""
+"""xbench from Python. Variants run in processes of their own, whatever the caller has loaded."""
 
 import html
 import io
@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 
+from xbench.cluster.runs import Venue
 from xbench.errors import XbenchError, suggest
 from xbench.paths import database_path
 from xbench.records import Comparison, Run, VariantResult
 from xbench.report.document import to_document
 from xbench.report.terminal import WIDTH, render_lines
-from xbench.session import execute, new_run, refuse_impossible
+from xbench.session import new_run
 from xbench.spec.cases import build_cases
 from xbench.spec.options import Options
 
@@ -68,6 +69,8 @@ def compare(
     db: str | Path | None = None,
     chart: str | Path | None = None,
     strict: bool = False,
+    scheduler: str | None = None,
+    each_machine: bool = False,
     **options: Any,
 ) -> Result:
     """Do what `xbench compare` does. Options have the flags' names, with `_` for `-`, and
@@ -79,16 +82,18 @@ def compare(
     for target in targets:
         if not isinstance(target, str | os.PathLike):
             raise XbenchError(
-                f"{target!r} cannot go to another process. Save it in a file, and pass 'FILE:FUNCTION'."
+                f"{target!r} cannot go to another process. "
+                "Save it in a file, and pass 'FILE:FUNCTION'."
             )
+    venue = Venue(scheduler, each_machine)
     cases = build_cases([os.fspath(target) for target in targets], Options(**options))
-    refuse_impossible(cases)
+    venue.refuse_impossible(cases)
     if chart:
         from xbench.report.charts import check_chart_path, save_chart
 
         check_chart_path(Path(chart))
     run = new_run(cases[0].command if len(cases) == 1 else f"xbench.compare{targets}")
-    outcome = execute(cases, run, database_path(db), lambda _: None, _say)
+    outcome = venue.execute(cases, run, database_path(db), lambda _: None, _say)
     if chart and outcome.comparisons:
         save_chart(outcome.comparisons, Path(chart))
     return Result(outcome.run, tuple(outcome.comparisons), outcome.exit_status(strict))

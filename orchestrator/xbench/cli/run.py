@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from xbench.cli.options import Chart, Db, Json, Strict, case_options
+from xbench.cli.venue import EachMachine, Scheduler
 from xbench.spec.options import Options
 
 
@@ -30,15 +31,16 @@ def run(
     as_json: Json = False,
     strict: Strict = False,
     db: Db = None,
+    scheduler: Scheduler = None,
+    each_machine: EachMachine = False,
 ) -> None:
     """Measure every case of a suite. Options override the suite's settings."""
+    from xbench.cluster.runs import Venue
     from xbench.paths import database_path
     from xbench.report import suite_run
     from xbench.report.document import to_document
-    from xbench.report.progress import SuiteProgress
     from xbench.report.tables import printable
     from xbench.report.terminal import print_comparisons
-    from xbench.suite_session import carry_out, plan_suite
 
     def say(message: str) -> None:
         print(printable(message), file=sys.stderr)
@@ -47,16 +49,16 @@ def run(
         from xbench.report.charts import check_chart_path, save_chart
 
         check_chart_path(chart)
-    plan = plan_suite(suite, options, tags or (), database_path(db), resume, say)
+    venue = Venue(scheduler, each_machine)
+    plan = venue.plan_suite(suite, options, tags or (), database_path(db), resume, say)
     if dry_run:
         if as_json:
             print(json.dumps(suite_run.plan_facts(plan), indent=2))
         else:
             print(*suite_run.plan_lines(plan), sep="\n")
         return
-    with SuiteProgress(plan.measurable, plan.estimated_s) as progress:
-        command = shlex.join(["xbench", *sys.argv[1:]])
-        outcome = carry_out(plan, command, progress.update, progress.say)
+    command = shlex.join(["xbench", *sys.argv[1:]])
+    outcome = venue.carry_out(plan, command, say)
     if as_json:
         print(json.dumps(to_document(outcome.run, outcome.comparisons), indent=2))
     else:

@@ -1,0 +1,134 @@
+"""Which machine measures which case next. It knows nothing of Dask, or of time."""
+
+import math
+import uuid
+from collections.abc import Collection, Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from xbench.cluster.survey import Report, memory_needed, objection, wants
+from xbench.measure.batch import batches
+from xbench.spec.identity import case_id
+from xbench.spec.model import Case
+
+MAX_LOSSES = 3
+
+
+@dataclass(eq=False)
+class Work:
+    """One comparison to make. It keeps its id, so a second attempt replaces the first's record."""
+
+    case: Case
+    case_id: str
+    needs: int  # equal for work that the same machines suit
+    kind: str | None = None  # the only kind of machine that may do it
+    losses: int = 0
+    comparison_id: str = field(default_factory=lambda: uuid.uuid4().hex[:16])
+
+
+class Board:
+    def __init__(
+        self, cases: Sequence[Case], each_machine: bool, done: Collection[tuple[str, str]] = ()
+    ) -> None:
+        """`done` holds the case ids and kinds of machine that an earlier sitting finished."""
+        self.reports: dict[str, Report] = {}  # by worker
+        self.kinds: set[str] = set()
+        self._seen: list[Report] = []
+        self._batches = [[(case, case_id(case)) for case in batch] for batch in batches(cases)]
+        self._each_machine, self._done = each_machine, done
+        self._needs: dict[Hashable, int] = {}
+        self._suited: dict[int, tuple[frozenset[str], int]] = {}
+        self._waiting: list[list[Work]] = []
+        if not each_machine:
+            self._post(None)
+
+    def join(self, worker: str, report: Report) -> None:
+        self.reports[worker] = report
+        self._seen.append(report)
+        self._suited.clear()
+        if self._each_machine and report.machine.kind not in self.kinds:
+            self._post(report.machine.kind)
+        self.kinds.add(report.machine.kind)
+
+    def leave(self, worker: str) -> None:
+        del self.reports[worker]
+        self._suited.clear()
+
+    def take(self, worker: str) -> list[Work]:
+        """A batch or a part of one; nothing if none suits this worker.
+
+        What few machines can do goes first. Portions shrink as the work runs out, so that the
+        machines finish together.
+        """
+        share, best, chosen = 0.0, math.inf, []
+        for batch in self._waiting:
+            for work in batch:
+                workers, machines = self._suits(work)
+                if worker in workers:
+                    share += 1 / machines
+                    if machines < best:
+                        best, chosen = machines, batch
+        mine = [work for work in chosen if worker in self._suits(work)[0]]
+        # A case that has been lost twice may be the cause, and must not take others with it.
+        suspects = [work for work in mine if work.losses >= MAX_LOSSES - 1]
+        taken = suspects[:1] or mine[: math.ceil(share)]
+        chosen[:] = [work for work in chosen if work not in taken]
+        self._waiting = [batch for batch in self._waiting if batch]
+        return taken
+
+    def put_back(self, works: list[Work]) -> None:
+        if works:
+            self._waiting.insert(0, works)
+
+    def has_work_for_anyone(self) -> bool:
+        return any(self._suits(work)[0] for batch in self._waiting for work in batch)
+
+    def stranded(self) -> list[Work]:
+        """What only a worker that has left could do."""
+        waiting = (work for batch in self._waiting for work in batch)
+        return [w for w in waiting if any(_can_do(w, report) for report in self._seen)]
+
+    def impossible(self) -> Iterator[tuple[Work, Report, str]]:
+        """What no worker ever could do, with a machine to record it under, and why."""
+        stranded = set(self.stranded())
+        for work in (w for batch in self._waiting for w in batch if w not in stranded):
+            asked = {r.machine.kind: r for r in self._seen if work.kind in (None, r.machine.kind)}
+            reports = list(asked.values())
+            yield work, reports[0], work.case.skip_reason or _why_not(work, reports)
+
+    def _post(self, kind: str | None) -> None:
+        for batch in self._batches:
+            self._waiting.append(
+                [
+                    Work(case, key, self._number(case, kind), kind)
+                    for case, key in batch
+                    if (key, kind) not in self._done
+                ]
+            )
+
+    def _number(self, case: Case, kind: str | None) -> int:
+        hardware = (kind, case.threads, case.device, case.device_spec, memory_needed(case))
+        key = (hardware, wants(case), case.skip_reason)
+        return self._needs.setdefault(key, len(self._needs))
+
+    def _suits(self, work: Work) -> tuple[frozenset[str], int]:
+        """The workers that can do it and lack the fewest of its packages; how many machines."""
+        if work.needs not in self._suited:
+            wanted = wants(work.case)
+            lack = {w: len(wanted - r.has) for w, r in self.reports.items() if _can_do(work, r)}
+            least = min(lack.values(), default=0)
+            workers = frozenset(worker for worker in lack if lack[worker] == least)
+            machines = {self.reports[worker].machine.machine_id for worker in workers}
+            self._suited[work.needs] = workers, len(machines)
+        return self._suited[work.needs]
+
+
+def _can_do(work: Work, report: Report) -> bool:
+    return work.kind in (None, report.machine.kind) and not (
+        work.case.skip_reason or objection(work.case, report)
+    )
+
+
+def _why_not(work: Work, reports: list[Report]) -> str:
+    reasons = [f"On {r.machine.name}, {objection(work.case, r)}" for r in reports[:3]]
+    opening = "this kind of machine cannot" if work.kind else "no machine in the cluster can"
+    return " ".join([f"{opening} run it.", *reasons])
