@@ -66,7 +66,7 @@ def test_a_true_machine_has_no_false_verdict_and_finds_the_smallest_slowdown(db)
         "Planted 3% slowdown found": "2 of 2 (100%)",
         "Planted 5% slowdown found": "2 of 2 (100%)",
         "Planted 10% slowdown found": "2 of 2 (100%)",
-        "Smallest slowdown found 9 times in 10": "3%",
+        "Smallest slowdown found 9 times in 10": "3%, judging by 2 trials",
         "Timing floor: an empty call (ns)": "2.50",
     }
 
@@ -85,13 +85,13 @@ def test_a_bias_shows_as_false_verdicts_and_lost_coverage_in_its_own_language(db
 @pytest.mark.parametrize(("half", "smallest"), [(0.04, "5%"), (0.07, "10%"), (0.2, "over 10%")])
 def test_wider_intervals_raise_the_smallest_slowdown_found(db, half, smallest):
     figures = selftest(db, machine(half=half)).selftest.figures
-    assert figures["Python"]["Smallest slowdown found 9 times in 10"] == smallest
+    assert figures["Python"]["Smallest slowdown found 9 times in 10"].split(",")[0] == smallest
 
 
 def test_a_small_slowdown_does_not_count_as_found_when_a_larger_one_was_missed(db):
     executor = machine(lambda case: 1 if case.params.get("extra") == 5 else truth(case))
     figures = selftest(db, executor).selftest.figures
-    assert figures["Julia"]["Smallest slowdown found 9 times in 10"] == "10%"
+    assert figures["Julia"]["Smallest slowdown found 9 times in 10"] == "10%, judging by 2 trials"
 
 
 def test_the_margin_is_stored_for_this_machine_and_no_comparison_is(db):

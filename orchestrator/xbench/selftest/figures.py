@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from xbench.report.units import digits
+from xbench.report.units import digits, plural
 from xbench.selftest.margin import COVERAGE, scatter
 from xbench.selftest.plan import KERNELS
 from xbench.selftest.trials import Trial
@@ -64,7 +64,7 @@ def _smallest(found: dict[float, list[bool]]) -> str:
     for size, hits in reversed(found.items()):
         if sum(hits) / len(hits) < COVERAGE:
             break
-        smallest = f"{size:.0%}"
+        smallest = f"{size:.0%}, judging by {plural(len(hits), 'trial')}"
     return smallest
 
 

@@ -1,0 +1,80 @@
+"""Whether taking turns changes a variant's mean, and whether unrelated data in its file does.
+
+The mean beside one rival and beside five is held against the same worker looping alone, once before
+and once after, under the same policies. Expect about 4 minutes.
+"""
+
+import argparse
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import fmean
+
+from harness import KERNELS, case_of, looping_alone, options_of, parser, results, row, table
+
+from xbench.report.units import duration
+from xbench.spec.options import Options
+
+JULIA, PYTHON = KERNELS / "heavy.jl", KERNELS / "heavy.py"
+VECTOR = ["x=uniform(100000)"]
+MATRICES = ["a=uniform(400,400)", "b=uniform(400,400)"]
+# Name → (what is measured, its rival, inputs, threads).
+SUBJECTS = {
+    "collecting": (f"{JULIA}:temporaries", f"{PYTHON}:temporaries", VECTOR, 1),
+    "julia-blas": (f"{JULIA}:product", f"{PYTHON}:product", MATRICES, 2),
+    "numpy-blas": (f"{PYTHON}:product", f"{PYTHON}:product", MATRICES, 2),
+    "torch": (f"{PYTHON}:product@torch", f"{PYTHON}:product", MATRICES, 2),
+}
+UNRELATED = {JULIA: "const UNRELATED = ones({})", PYTHON: "UNRELATED = bytearray(b'8 bytes.' * {})"}
+
+
+def against_alone(name: str, arguments: argparse.Namespace) -> None:
+    subject, rival, inputs, threads = SUBJECTS[name]
+    options = options_of(arguments, inputs=inputs, threads=threads)
+    cases = {n: case_of([subject, *[rival] * n], options) for n in arguments.rivals}
+    first = cases[arguments.rivals[0]]
+
+    def alone_ns() -> float:
+        with looping_alone(first, first.variants[0]) as loop:
+            return loop(arguments.seconds)
+
+    before = alone_ns()
+    interleaved = {count: results(case)[0].time_ns for count, case in cases.items()}
+    after = alone_ns()
+    for count, ours in interleaved.items():
+        ratio = ours / fmean([before, after])
+        figure = f"{duration(ours)}; alone {duration(before)} and {duration(after)}: {ratio:.2f}×"
+        measure = f"Mean for {name} on {threads} thread(s), beside {count} rival(s)"
+        row(measure, figure, "within 10%", abs(ratio - 1) <= 0.1)
+
+
+def unrelated_data(source: Path, megabytes: Sequence[int], options: Options) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        copies = [Path(folder, f"with_{size}{source.suffix}") for size in megabytes]
+        for copy, size in zip(copies, megabytes, strict=True):
+            copy.write_text(f"{source.read_text()}\n{UNRELATED[source].format(size * 125_000)}\n")
+        _, *burdened = results(case_of([f"{f}:temporaries" for f in (source, *copies)], options))
+    for size, result in zip(megabytes, burdened, strict=True):
+        measure = f"{size} MB of unrelated data in a {result.language} file"
+        row(measure, f"{result.ratio:.2f}× the time", "under 25%", abs(result.ratio - 1) < 0.25)
+
+
+def main() -> None:
+    options = parser(__doc__)
+    options.set_defaults(budget="20")
+    parts = [*SUBJECTS, "unrelated"]
+    options.add_argument("--only", nargs="+", choices=parts, default=parts)
+    options.add_argument("--rivals", type=int, nargs="+", default=[1, 5])
+    options.add_argument("--seconds", type=float, default=3, help="of each loop alone")
+    options.add_argument("--megabytes", type=int, nargs="+", default=[2, 8])
+    arguments = options.parse_args()
+    with table(arguments):
+        for name in arguments.only:
+            if name in SUBJECTS:
+                against_alone(name, arguments)
+        for source in UNRELATED if "unrelated" in arguments.only else ():
+            unrelated_data(source, arguments.megabytes, options_of(arguments, inputs=VECTOR))
+
+
+if __name__ == "__main__":
+    main()
