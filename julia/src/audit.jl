@@ -6,7 +6,9 @@ function laziness(@nospecialize(result), job::Job, changed::Vector{String})
     for (index, name) in enumerate(job.names)
         name in changed || index == job.output || leaves(job.inputs[index], untouched)
     end
-    for leaf in leaves(result isa Vector{<:AbstractArray} ? Tuple(first(result, 100)) : result)
+    for leaf in leaves(
+            result isa Vector{<:AbstractArray} ? Tuple(first(result, 100)) : result,
+        )
         is_unevaluated(leaf) && return "an unevaluated $(nameof(typeof(leaf)))"
         for given in untouched
             shares_memory(leaf, given) && return "a view of its input"
@@ -16,7 +18,8 @@ function laziness(@nospecialize(result), job::Job, changed::Vector{String})
 end
 
 function is_unevaluated(@nospecialize(value))
-    value isa Union{Base.Generator,Base.Broadcast.Broadcasted,AbstractRange,Function} && return true
+    value isa Union{Base.Generator, Base.Broadcast.Broadcasted, AbstractRange, Function} &&
+        return true
     return value isa Channel || parentmodule(typeof(value)) === Base.Iterators
 end
 
@@ -26,7 +29,9 @@ function shares_memory(@nospecialize(result), @nospecialize(given))
     # A wrapper that does not tell Base what it wraps still holds it in a field.
     result isa DenseArray && return false
     for index in 1:nfields(result)
-        isdefined(result, index) && shares_memory(getfield(result, index), given) && return true
+        isdefined(result, index) &&
+            shares_memory(getfield(result, index), given) &&
+            return true
     end
     return false
 end
@@ -45,7 +50,11 @@ function count_allocations(call::Call)
 end
 
 @noinline function allocation_report(bytes::Int, count::Int)
-    return Message("allocated_bytes" => bytes, "allocated_kind" => "total", "allocations" => count)
+    return Message(
+        "allocated_bytes" => bytes,
+        "allocated_kind" => "total",
+        "allocations" => count,
+    )
 end
 
 const METHOD_LIMIT = 80
@@ -53,7 +62,7 @@ const METHOD_LIMIT = 80
 "Calls that the compiler could not resolve, in the function and in what it calls."
 function dispatch_sites(job::Job)
     sites, seen = Message[], Set{Any}()
-    queue = Any[(Tuple{Core.Typeof(job.f),map(Core.Typeof, job.arguments)...}, false, "")]
+    queue = Any[(Tuple{Core.Typeof(job.f), map(Core.Typeof, job.arguments)...}, false, "")]
     while !isempty(queue) && length(seen) < METHOD_LIMIT
         signature, looping, place = popfirst!(queue)
         (signature, looping) in seen && continue
@@ -68,7 +77,9 @@ end
 
 function user_place(@nospecialize(signature), outer::String)
     method = which(signature)
-    return is_users(string(method.file)) || isempty(outer) ? "$(method.file):$(method.line)" : outer
+    return is_users(string(method.file)) || isempty(outer) ?
+        "$(method.file):$(method.line)" :
+        outer
 end
 
 function scan!(sites, queue, code::Core.CodeInfo, @nospecialize(signature), looping, place)
@@ -113,7 +124,7 @@ function failing_statements(statements::Vector{Any})
         statement = statements[index]
         if statement isa Core.ReturnNode
             doomed = !isdefined(statement, :val)
-        elseif statement isa Union{Core.GotoNode,Core.GotoIfNot}
+        elseif statement isa Union{Core.GotoNode, Core.GotoIfNot}
             doomed = false
         end
         failing[index] = doomed

@@ -1,7 +1,7 @@
 # The protocol's own pair of pipes, which leaves the standard streams to the user's code.
 # A frame is its length in bytes on one line, then that much TOML: Julia has no JSON built in.
 
-const Message = Dict{String,Any}
+const Message = Dict{String, Any}
 
 struct Pipes
     incoming::IO

@@ -14,17 +14,30 @@ function usage(who::Int)
     raw = Ref(ntuple(_ -> 0, Val(18)))
     ccall(:getrusage, Cint, (Cint, Ptr{Cvoid}), who, raw)
     fields = raw[]
-    microseconds = 1_000_000 * (fields[1] + fields[3]) + fields[2] % Int32 + fields[4] % Int32
-    return (cpu_ns = 1000 * microseconds, page_faults = fields[9] + fields[10], sleeps = fields[17])
+    microseconds = 1_000_000 * (fields[1] + fields[3]) +
+        fields[2] % Int32 +
+        fields[4] % Int32
+    return (
+        cpu_ns = 1000 * microseconds,
+        page_faults = fields[9] + fields[10],
+        sleeps = fields[17],
+    )
 end
 
 compile_ns() = Int(first(Base.cumulative_compile_time_ns()))
+
+# A full collection is a cheap full sweep, and then a long full mark at the collection after it.
+# The mark is what counts, or a cycle could end between the two and leave its cost out.
+function full_marks(gc::Base.GC_Num)
+    known = hasfield(Base.GC_Num, :last_incremental_sweep)
+    return Int(gc.full_sweep) - (known && gc.last_full_sweep > gc.last_incremental_sweep)
+end
 
 function read_counters()
     own, gc = usage(0), Base.gc_num()
     return (
         collections = Int(gc.pause),
-        full_collections = Int(gc.full_sweep),
+        full_collections = full_marks(gc),
         all_gc_ns = Int(gc.total_time),
         allocated_bytes = Int(Base.gc_total_bytes(gc)),
         compile_ns = compile_ns(),

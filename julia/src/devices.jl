@@ -34,12 +34,14 @@ function Cuda(CUDA::Module, name::String, tf32::Bool)
     CUDA.math_mode!(tf32 ? CUDA.FAST_MATH : CUDA.DEFAULT_MATH; precision = :TensorFloat32)
     start, stop = CUDA.CuEvent(), CUDA.CuEvent()
     # The driver's own call: `device_synchronize` polls, and collects garbage even when blocking.
-    record, wait_for_device, check = CUDA.record, CUDA.cuCtxSynchronize, CUDA.check_exceptions
+    record, wait_for_device, check = CUDA.record,
+        CUDA.cuCtxSynchronize,
+        CUDA.check_exceptions
     finish() = (record(stop); wait_for_device(); check())
     return Cuda(finish, CUDA, start, stop, nothing)
 end
 
-upload(device::Cuda, array) = device.CUDA.CuArray(array)  # `cu` would narrow to Float32
+upload(device::Cuda, array) = device.CUDA.CuArray(array) # `cu` would narrow to Float32
 start_event(device::Cuda) = device.CUDA.record(device.start)
 event_ns(device::Cuda) = 1.0e9 * device.CUDA.elapsed(device.start, device.stop)
 
@@ -60,7 +62,11 @@ function describe_device(device::Cuda)
     described["tf32"] = CUDA.math_mode() == CUDA.FAST_MATH
     if CUDA.stream_ordered(CUDA.device())
         pool = CUDA.pool_create(CUDA.device())
-        described["peak_bytes"] = Int(CUDA.attribute(UInt64, pool, CUDA.MEMPOOL_ATTR_USED_MEM_HIGH))
+        described["peak_bytes"] = Int(CUDA.attribute(
+            UInt64,
+            pool,
+            CUDA.MEMPOOL_ATTR_USED_MEM_HIGH,
+        ))
     end
     return described
 end

@@ -1,29 +1,41 @@
 # A Julia file as a Python program sees it: through juliacall, on NumPy arrays.
 
 "Returns a status, and a function for Python to call or the reason why there is none."
-function bridge(file::String, package::String, name::String, prepare::String, requires, dtype)
+function bridge(
+    file::String,
+    package::String,
+    name::String,
+    prepare::String,
+    requires,
+    dtype,
+)
     try
         require(split(requires))
-        home = load_code(isempty(file) ? Message("module" => package) : Message("file" => file))
+        home = load_code(
+            isempty(file) ? Message("module" => package) : Message("file" => file),
+        )
         f = Base.invokelatest(find_function, home, name)
         ready = isempty(prepare) ? tuple : Base.invokelatest(find_function, home, prepare)
         return "ok", bridged(f, ready, DTYPES[dtype])
     catch error
-        return error isa Unavailable ? "skipped" : "failed", explain(error, catch_backtrace())
+        return error isa Unavailable ? "skipped" : "failed",
+            explain(error, catch_backtrace())
     end
 end
 
-function bridged(f::F, prepare::P, ::Type{T}) where {F,P,T}
+function bridged(f::F, prepare::P, ::Type{T}) where {F, P, T}
     return function (given...)
         converted = map(value -> native(value, T), given)
         prepared = prepare(converted...)
         result = prepared isa Tuple ? f(prepared...) : f(prepared)
-        return result isa NamedTuple ? Dict(string(k) => v for (k, v) in pairs(result)) : result
+        return result isa NamedTuple ?
+            Dict(string(k) => v for (k, v) in pairs(result)) :
+            result
     end
 end
 
 native(value, ::Type) = value
-native(value::AbstractFloat, ::Type{T}) where {T<:AbstractFloat} = T(value)
+native(value::AbstractFloat, ::Type{T}) where {T <: AbstractFloat} = T(value)
 native(items::Tuple, T::Type) = map(item -> native(item, T), items)
 native(items::AbstractDict, T::Type) = Dict(key => native(item, T) for (key, item) in items)
 

@@ -1,6 +1,6 @@
 # One function bound to its inputs, ready to be called.
 
-const POOL_BYTES = 64 * 1024  # fresh copies stay in cache, as inputs that are read again do
+const POOL_BYTES = 64 * 1024 # fresh copies stay in cache, as inputs that are read again do
 const POOL_LIMIT = 256
 
 mutable struct Job
@@ -8,13 +8,13 @@ mutable struct Job
     names::Vector{String}
     f::Any
     prepare::Any
-    output::Int  # 0 where there is no output buffer
+    output::Int # 0 where there is no output buffer
     passed::Vector{Int}
     transfer_ns::Int
     descriptions::Vector{Any}
     inputs::Vector{Any}
     arguments::Tuple
-    pool::Vector{Vector{Any}}  # set once it is known to change its inputs
+    pool::Vector{Vector{Any}} # set once it is known to change its inputs
     pristine::Vector{Any}
     timed::Bool
 end
@@ -22,8 +22,23 @@ end
 function Job(home::Module, device::Device, request::Message)
     f = find_function(home, request["function"])
     prepare = haskey(request, "prepare") ? find_function(home, request["prepare"]) : nothing
-    names, output = String[name for name in request["names"]], get(request, "output", -1) + 1
-    job = Job(device, names, f, prepare, output, [], 0, request["inputs"], [], (), [], [], false)
+    names, output = String[name for name in request["names"]],
+        get(request, "output", -1) + 1
+    job = Job(
+        device,
+        names,
+        f,
+        prepare,
+        output,
+        [],
+        0,
+        request["inputs"],
+        [],
+        (),
+        [],
+        [],
+        false,
+    )
     job.inputs = read_inputs(job)
     choose_arguments!(job)
     job.arguments = arguments(job, job.inputs)
@@ -38,7 +53,10 @@ function choose_arguments!(job::Job)
     filter!(!=(job.output), job.passed)
     job.output = 0
     applicable(f, job.inputs[job.passed]...) && return nothing
-    given = join(("$name::$(typeof(value))" for (name, value) in zip(job.names, job.inputs)), ", ")
+    given = join(
+        ("$name::$(typeof(value))" for (name, value) in zip(job.names, job.inputs)),
+        ", ",
+    )
     advice = "Give one input for each argument, of a type that it accepts."
     throw(UsageError("$(location(f)): $f has no method for the inputs ($given). $advice"))
 end
@@ -81,9 +99,14 @@ end
 
 refilled(old, new) = new
 refilled(old::Tuple, new::Tuple) = map(refilled, old, new)
-refilled(old::Dict, new::Dict) = Dict(k => refilled(get(old, k, nothing), v) for (k, v) in new)
+refilled(old::Dict, new::Dict) = Dict(
+    k => refilled(get(old, k, nothing), v)
+    for (k, v) in new
+)
 function refilled(old, new::AbstractArray)
-    return typeof(old) == typeof(new) && size(old) == size(new) ? copyto!(old, new) : copy(new)
+    return typeof(old) == typeof(new) && size(old) == size(new) ?
+        copyto!(old, new) :
+        copy(new)
 end
 
 function changed_inputs(job::Job)
@@ -98,7 +121,10 @@ end
 function is_same(@nospecialize(value), description::Message)
     if description["kind"] == "sequence"
         length(value) == length(description["items"]) || return false
-        for (key, item) in zip(get(description, "names", 1:length(value)), description["items"])
+        for (key, item) in zip(
+                get(description, "names", 1:length(value)),
+                description["items"],
+            )
             is_same(get(value, key, nothing), item) || return false
         end
         return true

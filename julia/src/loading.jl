@@ -10,7 +10,7 @@ struct UsageError <: Exception
     message::String
 end
 
-const LOADED = Dict{String,Module}()
+const LOADED = Dict{String, Module}()
 
 function require(packages)
     missing_names = String[name for name in packages if !is_installed(name)]
@@ -69,12 +69,16 @@ is_users(file::String) = any(loaded -> startswith(file, dirname(loaded)), keys(L
 
 "One line: the error, and the last place in the user's own files that led to it."
 function explain(@nospecialize(error), trace)
-    error isa Union{Unavailable,UsageError} && return error.message
+    error isa Union{Unavailable, UsageError} && return error.message
     place = ""
     while error isa LoadError
         place, error = "$(error.file):$(error.line)", error.error
     end
-    lines = split(sprint(showerror, error; context = :limit => true), '\n'; keepempty = false)
+    lines = split(
+        sprint(showerror, error; context = :limit => true),
+        '\n';
+        keepempty = false,
+    )
     if error isa Meta.ParseError && length(lines) > 2
         place = chopprefix(lines[2], "# Error @ ")
         return "$place: ParseError: $(strip(last(split(lines[end], "── "))))"

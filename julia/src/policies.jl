@@ -18,10 +18,33 @@ function collect_garbage(full::Bool)
     return nothing
 end
 
+const SETTLED_BYTES = Ref(0)
+const SETTLING_COLLECTIONS = 16
+
+"""
+Bring the collector to where a long loop would.
+
+A fresh process first collects start-up's garbage in full, and then halves its interval a dozen
+times. Blocks that are never touched get it through that in milliseconds.
+"""
+function settle_collector()
+    GC.gc(false)
+    live_bytes() > 1.1 * SETTLED_BYTES[] && GC.gc(true)
+    start = Base.gc_num()
+    while ccall(:jl_gc_is_enabled, Cint, ()) != 0
+        Base.donotdelete(Vector{UInt8}(undef, 1 << 16))
+        now = Base.gc_num()
+        now.full_sweep == start.full_sweep || (start = now)
+        now.pause - start.pause >= SETTLING_COLLECTIONS && break
+    end
+    SETTLED_BYTES[] = live_bytes()
+    return nothing
+end
+
 "Whether a large block comes from the heap, where by default glibc would map it afresh."
 function allocator_is_fixed()
     Sys.islinux() || return false
-    mapped_blocks() = ccall(:mallinfo, NTuple{10,Cint}, ())[4]
+    mapped_blocks() = ccall(:mallinfo, NTuple{10, Cint}, ())[4]
     before = mapped_blocks()
     block = Libc.malloc(64 << 20)
     fixed = mapped_blocks() == before
@@ -42,7 +65,8 @@ function blas_name()
             "openblas_get_config" * library.suffix;
             throw_error = false,
         )
-        configuration === nothing && return String(match(r"(?:lib)?([a-zA-Z]*)", basename(library.libname))[1])
+        configuration === nothing &&
+            return String(match(r"(?:lib)?([a-zA-Z]*)", basename(library.libname))[1])
         return "openblas " * split(unsafe_string(ccall(configuration, Cstring, ())))[2]
     end
     return "none"
@@ -50,7 +74,10 @@ end
 
 function describe_runtime(packages::Vector{String})
     options = Base.JLOptions()
-    policies = Message("julia_threads" => Threads.nthreads(), "gc_threads" => Threads.ngcthreads())
+    policies = Message(
+        "julia_threads" => Threads.nthreads(),
+        "gc_threads" => Threads.ngcthreads(),
+    )
     policies["blas_threads"] = Int(BLAS.get_num_threads())
     policies["gc_enabled"] = ccall(:jl_gc_is_enabled, Cint, ()) != 0
     policies["allocator"] = allocator_is_fixed() ? "fixed" : "system"
@@ -63,7 +90,9 @@ function describe_runtime(packages::Vector{String})
     software = Message("julia" => string(VERSION), "blas" => blas_name())
     for (id, origin) in Base.pkgorigins
         id.name in packages || continue
-        version = origin.version === nothing ? pkgversion(Base.root_module(id)) : origin.version
+        version = origin.version === nothing ?
+            pkgversion(Base.root_module(id)) :
+            origin.version
         version === nothing || (software[id.name] = string(version))
     end
     return Message("policies" => policies, "software" => software)

@@ -13,13 +13,20 @@ function rehearse(folder::String)
         return send(server.pipes, answer(server, receive(server.pipes)))
     end
     for T in (Float64, Float32, Int), shape in ((2,), (2, 2), (2, 2, 2))
-        array = merge(write_value(ones(T, shape), joinpath(folder, "x")), Message("order" => "C"))
+        array = merge(
+            write_value(ones(T, shape), joinpath(folder, "x")),
+            Message("order" => "C"),
+        )
         scalar = write_value(one(T), joinpath(folder, "k"))
         for inputs in ([array], [scalar], [array, scalar])
             names = ["x", "k"][eachindex(inputs)]
             bound = Message("function" => "rehearsed", "names" => names, "inputs" => inputs)
             ask(merge(bound, Message("op" => "bind")))
-            ask(Message("op" => "call", "inputs" => inputs, "save" => joinpath(folder, "result")))
+            ask(Message(
+                "op" => "call",
+                "inputs" => inputs,
+                "save" => joinpath(folder, "result"),
+            ))
             ask(Message("op" => "slice", "calls" => 2, "refill" => true))
             ask(Message("op" => "inspect"))
         end

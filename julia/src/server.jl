@@ -8,11 +8,20 @@ mutable struct Server
     packages::Vector{String}
     home::Module
     device::Device
-    job::Union{Job,Nothing}
+    job::Union{Job, Nothing}
 end
 
 function Server(pipes::Pipes, host::String)
-    return Server(pipes, host, time_with_loop, Message(), [], XBench, Host(nothing), nothing)
+    return Server(
+        pipes,
+        host,
+        time_with_loop,
+        Message(),
+        [],
+        XBench,
+        Host(nothing),
+        nothing,
+    )
 end
 
 function configure(server::Server, request::Message)
@@ -61,7 +70,7 @@ function call(server::Server, request::Message)
     haskey(request, "inputs") && replace_inputs!(job, request["inputs"])
     # Compiled apart from the call, so that each has its own time-out.
     send(server.pipes, Message("compiling" => true))
-    signature = Tuple{Core.Typeof(job.f),map(Core.Typeof, job.arguments)...}
+    signature = Tuple{Core.Typeof(job.f), map(Core.Typeof, job.arguments)...}
     start = time_ns()
     precompile(signature)
     compiling_ns = Int(time_ns() - start)
@@ -72,7 +81,10 @@ function call(server::Server, request::Message)
     drain(job.device)
     wall_ns = Int(time_ns() - start)
     compiled = compile_ns() - compiled
-    reply = Message("wall_ns" => compiling_ns + wall_ns, "compile_ns" => compiling_ns + compiled)
+    reply = Message(
+        "wall_ns" => compiling_ns + wall_ns,
+        "compile_ns" => compiling_ns + compiled,
+    )
     changed = reply["changed"] = changed_inputs(job)
     job.output == 0 || (result = job.inputs[job.output])
     lazy = laziness(result, job, changed)
@@ -85,6 +97,11 @@ end
 slice(server::Server, request::Message) = time_slice(server.job, server.timer, request)
 inspect(server::Server, ::Message) = inspect_call(server.job)
 dispatch(server::Server, ::Message) = Message("sites" => dispatch_sites(server.job))
+
+function settle(::Server, ::Message)
+    settle_collector()
+    return Message()
+end
 
 function collect_now(::Server, request::Message)
     collect_garbage(request["full"])
@@ -103,7 +120,7 @@ function describe(server::Server, ::Message)
     return reply
 end
 
-const OPERATIONS = Dict{String,Function}(
+const OPERATIONS = Dict{String, Function}(
     "configure" => configure,
     "load" => load,
     "bind" => bind_job,
@@ -111,6 +128,7 @@ const OPERATIONS = Dict{String,Function}(
     "call" => call,
     "slice" => slice,
     "collect" => collect_now,
+    "settle" => settle,
     "inspect" => inspect,
     "dispatch" => dispatch,
     "flush_subnormals" => flush_subnormals,
@@ -122,7 +140,10 @@ function answer(server::Server, request::Message)
         return Base.invokelatest(OPERATIONS[request["op"]], server, request)::Message
     catch error
         reason = printable(Base.invokelatest(explain, error, catch_backtrace()))
-        return Message("status" => error isa Unavailable ? "skipped" : "failed", "reason" => reason)
+        return Message(
+            "status" => error isa Unavailable ? "skipped" : "failed",
+            "reason" => reason,
+        )
     end
 end
 

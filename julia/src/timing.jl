@@ -1,6 +1,6 @@
 # Times one slice of calls.
 
-struct Call{F,A<:Tuple}
+struct Call{F, A <: Tuple}
     f::F
     arguments::A
 end
@@ -8,7 +8,7 @@ end
 (call::Call)() = call.f(call.arguments...)
 
 "Calls on each set of arguments in turn, `count` in all, and then a wait for the device."
-struct Burst{F,A,S}
+struct Burst{F, A, S}
     f::F
     arguments::Vector{A}
     count::Int
@@ -43,19 +43,20 @@ function time_with_benchmarktools end
 function time_calls(job::Job, @nospecialize(timer), count::Int, flush::Bool)
     device = job.device
     if isempty(job.pool) && device.synchronize === nothing
-        return timer(Call(job.f, job.arguments), count)::NTuple{2,Float64}
+        return timer(Call(job.f, job.arguments), count)::NTuple{2, Float64}
     end
     arguments = isempty(job.pool) ? [job.arguments] : fresh_arguments(job, count)
     burst = Burst(job.f, arguments, count, device.synchronize)
     flush && flush_cache(device)
     drain(device)
     start_event(device)
-    return timer(burst, 1)::NTuple{2,Float64}
+    return timer(burst, 1)::NTuple{2, Float64}
 end
 
 function time_slice(job::Job, @nospecialize(timer), request::Message)
     left = request["calls"]::Int
-    flush, singly = get(request, "flush_l2", false)::Bool, get(request, "singly", false)::Bool
+    flush, singly = get(request, "flush_l2", false)::Bool,
+        get(request, "singly", false)::Bool
     chunk = singly || flush ? 1 : isempty(job.pool) ? left : length(job.pool)
     walls, gc_ns, device_ns = Float64[], 0.0, 0.0
     before = read_counters()
@@ -68,8 +69,12 @@ function time_slice(job::Job, @nospecialize(timer), request::Message)
         device_ns += event_ns(job.device)::Float64
         left -= count
     end
-    reply = Message(String(key) => now - before[key] for (key, now) in pairs(read_counters()))
-    job.timed || (reply["compile_ns"] = 0)  # the timer itself is compiled before its clock starts
+    reply = Message(
+        String(key) => now - before[key]
+        for (key, now) in pairs(read_counters())
+    )
+    job.timed ||
+        (reply["compile_ns"] = 0) # the timer itself is compiled before its clock starts
     job.timed = true
     reply["wall_ns"], reply["gc_ns"], reply["event_ns"] = sum(walls), gc_ns, device_ns
     reply["singles_ns"] = singly ? walls : Float64[]

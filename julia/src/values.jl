@@ -1,15 +1,15 @@
 # Inputs and outputs on their way between processes.
 # A value is described by a small message; the elements of its arrays lie raw in a file.
 
-const DTYPES = Dict{String,DataType}(
+const DTYPES = Dict{String, DataType}(
     "bool" => Bool,
     "complex64" => ComplexF32,
     "complex128" => ComplexF64,
     (lowercase(string(T)) => T for T in (Float16, Float32, Float64))...,
     (lowercase(string(T)) => T for T in (Int8, Int16, Int32, Int64))...,
-    (lowercase(string(T)) => T for T in (UInt8, UInt16, UInt32, UInt64))...,
+    (lowercase(string(T)) => T for T in (UInt8, UInt16, UInt32, UInt64))...
 )
-const DTYPE_NAMES = Dict{DataType,String}(T => name for (name, T) in DTYPES)
+const DTYPE_NAMES = Dict{DataType, String}(T => name for (name, T) in DTYPES)
 
 function read_array(value::Message)
     shape = Tuple(Int[size for size in value["shape"]])
@@ -43,7 +43,7 @@ end
 
 "Everything inside nested tuples and dictionaries."
 function leaves(@nospecialize(value), found::Vector{Any} = Any[])
-    value isa Union{Tuple,NamedTuple,AbstractDict} || return push!(found, value)
+    value isa Union{Tuple, NamedTuple, AbstractDict} || return push!(found, value)
     for item in values(value)
         leaves(item, found)
     end
@@ -62,15 +62,15 @@ end
 
 function describe_value(@nospecialize(value), file::IO, path::String)::Message
     value === nothing && return Message("kind" => "nothing")
-    if value isa Union{AbstractString,Symbol,Char}
+    if value isa Union{AbstractString, Symbol, Char}
         return Message("kind" => "text", "text" => printable(string(value)))
     elseif value isa Integer && !haskey(DTYPE_NAMES, typeof(value))
         return Message("kind" => "integer", "hex" => string(BigInt(value); base = 16))
     elseif value isa Number
         return describe_array(fill(plain_number(value)), file, path)
-    elseif value isa Union{NamedTuple,AbstractDict}
+    elseif value isa Union{NamedTuple, AbstractDict}
         return describe_items(values(value), file, path; names = keys(value))
-    elseif value isa Union{Tuple,Pair}
+    elseif value isa Union{Tuple, Pair}
         return describe_items(value, file, path)
     elseif value isa Array
         return describe_elements(value, file, path)
@@ -78,7 +78,9 @@ function describe_value(@nospecialize(value), file::IO, path::String)::Message
         return describe_value(Base.materialize(value), file, path)
     elseif value isa AbstractArray
         # `Array` downloads from a GPU; `collect` alone would keep offset axes.
-        dense = Base.has_offset_axes(value) ? reshape([value...], size(value)) : Array(value)
+        dense = Base.has_offset_axes(value) ?
+            reshape([value...], size(value)) :
+            Array(value)
         return describe_elements(dense, file, path)
     elseif value isa AbstractSet
         return describe_elements(sort!(collect(value)), file, path)
@@ -99,7 +101,7 @@ end
 function describe_elements(@nospecialize(array::Array), file::IO, path::String)
     haskey(DTYPE_NAMES, eltype(array)) && return describe_array(array, file, path)
     isempty(array) && return describe_array(zeros(size(array)), file, path)
-    if all(x -> x isa Number && !(x isa Union{BigInt,Int128,UInt128}), array)
+    if all(x -> x isa Number && !(x isa Union{BigInt, Int128, UInt128}), array)
         numbers = map(plain_number, array)
         common = mapreduce(typeof, promote_type, numbers)
         return describe_array(convert(Array{common}, numbers), file, path)
@@ -112,14 +114,15 @@ end
 
 # Rows of numbers go as one matrix, as a list of lists does in Python.
 function is_table(rows::Vector)
-    is_row(row) = row isa Union{Tuple,AbstractVector} && eltype(row) <: Number
+    is_row(row) = row isa Union{Tuple, AbstractVector} && eltype(row) <: Number
     return all(row -> is_row(row) && length(row) == length(rows[1]), rows)
 end
 
 function describe_items(@nospecialize(items), file::IO, path::String; names = nothing)
     described = Message[describe_value(item, file, path) for item in items]
     message = Message("kind" => "sequence", "items" => described)
-    names === nothing || (message["names"] = String[printable(string(name)) for name in names])
+    names === nothing ||
+        (message["names"] = String[printable(string(name)) for name in names])
     return message
 end
 

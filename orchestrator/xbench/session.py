@@ -58,7 +58,7 @@ def measure_here(cases: Sequence[Case], on_update: Update, say: Say) -> None:
 
 
 def refuse_impossible(cases: Sequence[Case]) -> None:
-    """In a sweep, what this machine cannot run is skipped. If that is all of it, it is a mistake."""
+    """In a sweep, what this machine cannot run is skipped. Asked for alone, it is a mistake."""
     only_gpu = all(case.device != "cpu" for case in cases)
     reasons = [obstacle(case) for case in cases] if len(cases) == 1 or only_gpu else []
     threads_alone = len(cases) == 1 and obstacle(replace(cases[0], threads=1)) is None

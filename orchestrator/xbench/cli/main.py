@@ -55,5 +55,7 @@ def main() -> None:
     try:
         app(prog_name="xbench")
     except XbenchError as error:
-        print(f"xbench: {error}", file=sys.stderr)
+        from xbench.report.tables import printable
+
+        print("\n".join(map(printable, f"xbench: {error}".split("\n"))), file=sys.stderr)
         sys.exit(2)

@@ -58,7 +58,7 @@ class Evidence:
 
     @property
     def min_ns(self) -> float:
-        return min(self.singles_ns or [sample.wall_ns / sample.calls for sample in self.samples])
+        return min(self.singles_ns or [sample.call_ns for sample in self.samples])
 
     def note(self, name: str, figure: float) -> None:
         self.figures.setdefault(name, []).append(figure)

@@ -28,12 +28,16 @@ class Sample:
     event_ns: float = 0
     allocated_bytes: int = 0
     live_bytes: int = 0
-    peak_resident_bytes: int = 0
+    resident_bytes: int = 0
 
     @property
     def work_ns(self) -> float:
         """Time per call without collection."""
-        return max(self.wall_ns - self.gc_ns, 0.001) / self.calls
+        return max(self.wall_ns - self.gc_ns, 0.001) * self.own_share / self.calls
+
+    @property
+    def call_ns(self) -> float:
+        return self.wall_ns * self.own_share / self.calls
 
     @property
     def all_calls(self) -> int:
@@ -42,13 +46,15 @@ class Sample:
     @property
     def preempted(self) -> bool:
         """Code that sleeps or uses threads has wall time apart from CPU time anyway."""
-        if self.sleeps or self.cpu_ns > PREEMPTED_RATIO * self.thread_cpu_ns:
+        sleeps = self.sleeps and not self.full_collections  # the collector itself may wait
+        if sleeps or self.cpu_ns > PREEMPTED_RATIO * self.thread_cpu_ns:
             return False
         return self.elapsed_ns > PREEMPTED_RATIO * self.cpu_ns
 
     @property
     def own_share(self) -> float:
-        """The part of the slice for which it had the core."""
+        """The part of the slice for which it had the core. Pre-empted slices are left out where
+        there are enough others; where they must count, this corrects them."""
         return self.cpu_ns / self.elapsed_ns if self.preempted else 1.0
 
 
@@ -76,15 +82,16 @@ def summarise(
     rounds: Sequence[int],
     clean: Sequence[bool],
 ) -> Replicate:
-    """Work comes from clean slices. Collection comes from every slice of whole cycles, because a
-    long pause is the likeliest thing to be pre-empted, and dropping it would flatter the mean."""
+    """Work comes from clean slices. Collection comes from whole cycles, with every full one in
+    them: a long pause is likeliest to be pre-empted, and dropping it would flatter the mean."""
     everything = range(len(samples))
     fulls = [index for index in everything if samples[index].full_collections]
     ends = fulls or [index for index in everything if samples[index].collections]
-    cycles = range(ends[0] + 1, ends[-1] + 1) if len(ends) > 1 else everything
+    cycles: Sequence[int] = range(ends[0] + 1, ends[-1] + 1) if len(ends) > 1 else everything
     counted = cycles if fulls else everything
     chosen = {index for index in counted if clean[index]} or set(counted)
     work = sum(samples[i].work_ns * samples[i].calls for i in chosen)
+    cycles = cycles if fulls else [index for index in cycles if index in chosen] or cycles
     collecting = sum(samples[i].all_gc_ns * samples[i].own_share for i in cycles)
     return Replicate(
         tuple(warmup),

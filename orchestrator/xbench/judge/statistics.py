@@ -7,6 +7,9 @@ from statistics import fmean, stdev
 from xbench.records import Verdict
 
 MIN_REPLICATES = 5
+# Stopping at the first narrow interval favours a luckily small spread. Allowing only this share of
+# the stated misses makes up for it; benchmarks/interval_coverage.py shows that.
+STOPPING_ALLOWANCE = 0.8
 
 
 def log_interval(values: Sequence[float], confidence: float = 0.95) -> tuple[float, float, float]:
@@ -17,7 +20,7 @@ def log_interval(values: Sequence[float], confidence: float = 0.95) -> tuple[flo
         return math.exp(centre), 0.0, math.inf
     from scipy.special import stdtrit  # slow to import, and the first table does not need it
 
-    quantile = float(stdtrit(len(logs) - 1, (1 + confidence) / 2))
+    quantile = float(stdtrit(len(logs) - 1, 1 - STOPPING_ALLOWANCE * (1 - confidence) / 2))
     half = min(quantile * stdev(logs) / math.sqrt(len(logs)), 100)
     return math.exp(centre), math.exp(centre - half), math.exp(centre + half)
 

@@ -87,7 +87,7 @@ def _without_gc(one: VariantResult, other: VariantResult) -> str:
 def _caveats(comparison: Comparison, named: list[VariantResult]) -> list[str]:
     caveats = []
     flagged = [
-        f"{variant.name} has {', '.join(codes)}"
+        f"{', '.join(codes)} on {variant.name}"
         for variant in named
         if (codes := [finding.code for finding in variant.findings if not finding.accepted])
     ]

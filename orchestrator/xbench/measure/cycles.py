@@ -1,53 +1,48 @@
-"""Whether a variant must run longer, so that its mean covers whole cycles of collection."""
+"""What a variant's collector is up to, and so how long it must run for its mean to be true."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from statistics import fmean
 
 from xbench.judge.samples import WHOLE_CYCLES, Sample
 
-NEGLIGIBLE = 0.015  # a pause that has not come after this many times its length cannot matter
+NEGLIGIBLE = 0.015  # the share of time below which a pause cannot matter
 USUAL_FULL_NS = 150e6
-USUAL_YOUNG_NS = 2e6
-ALLOCATING_BYTES_PER_NS = 0.05
-FULL_AT_GROWTH = 0.15  # Julia collects in full once this share of its heap has been promoted
+FULL_AT_SURVIVAL = 0.15  # Julia collects in full once survivors add up to this share of its heap
 
 
-def needs_more_cycles(warmup: Sequence[Sample], samples: Sequence[Sample]) -> bool:
-    seen = [*warmup, *samples]
-    fulls = [index for index, sample in enumerate(samples) if sample.full_collections]
-    if fulls or _full_is_coming(seen):
-        pauses = [
-            sample.all_gc_ns / sample.full_collections for sample in seen if sample.full_collections
-        ]
-        return _worth_waiting(samples, fulls, pauses or [USUAL_FULL_NS])
-    pauses = [s.all_gc_ns / s.collections for s in seen if s.collections and not s.full_collections]
-    allocated = sum(sample.allocated_bytes for sample in samples)
-    if pauses or allocated > ALLOCATING_BYTES_PER_NS * _spent_ns(samples):
-        ends = [index for index, sample in enumerate(samples) if sample.collections]
-        return _worth_waiting(samples, ends, pauses or [USUAL_YOUNG_NS])
-    return False
+def spent_ns(samples: Sequence[Sample]) -> float:
+    return sum(sample.elapsed_ns * sample.own_share for sample in samples)
 
 
-def _worth_waiting(samples: Sequence[Sample], ends: list[int], pauses: list[float]) -> bool:
-    since_last = _spent_ns(samples[ends[-1] + 1 :] if ends else samples)
-    return len(ends) <= WHOLE_CYCLES and since_last * NEGLIGIBLE < fmean(pauses)
+def fulls_in(samples: Sequence[Sample]) -> list[int]:
+    return [index for index, sample in enumerate(samples) if sample.full_collections]
 
 
-def _full_is_coming(seen: Sequence[Sample]) -> bool:
-    """Full collections have come before, or what survives each young one keeps adding up."""
-    if sum(sample.full_collections for sample in seen) > 1:
-        return True
-    last_full = max((i for i, sample in enumerate(seen) if sample.full_collections), default=0)
-    # The first two collections also promote what loading and compiling left.
-    ends = [i for i in range(last_full, len(seen)) if seen[i].collections and seen[i].live_bytes][
-        1:
+def collections_per_cycle(samples: Sequence[Sample]) -> float | None:
+    """Young collections to a full one, foreseen from the temporaries that outlive them.
+
+    Each collection catches a call at another point, so the live heap jumps by about their size.
+    """
+    live = [sample.live_bytes for sample in samples if sample.collections and sample.live_bytes]
+    if len(live) < 3:
+        return None
+    surviving = fmean(abs(later - earlier) for earlier, later in pairwise(live))
+    return FULL_AT_SURVIVAL * live[-1] / surviving if surviving else None
+
+
+def collections_in(samples: Sequence[Sample]) -> int:
+    return sum(sample.collections for sample in samples)
+
+
+def needs_young_cycles(warmup: Sequence[Sample], samples: Sequence[Sample]) -> bool:
+    """Whether young collections matter, and the samples do not yet span whole cycles of them."""
+    pauses = [
+        sample.all_gc_ns * sample.own_share / sample.collections
+        for sample in (*warmup, *samples)
+        if sample.collections and not sample.full_collections
     ]
-    if len(ends) < 2:
+    ends = [index for index, sample in enumerate(samples) if sample.collections]
+    if not pauses or len(ends) > WHOLE_CYCLES:
         return False
-    first, last = seen[ends[0]], seen[ends[-1]]
-    rate = (last.live_bytes - first.live_bytes) / _spent_ns(seen[ends[0] + 1 : ends[-1] + 1])
-    return rate * USUAL_FULL_NS / NEGLIGIBLE > FULL_AT_GROWTH * last.live_bytes
-
-
-def _spent_ns(samples: Sequence[Sample]) -> float:
-    return sum(sample.elapsed_ns for sample in samples)
+    return spent_ns(samples[ends[-1] + 1 :] if ends else samples) * NEGLIGIBLE < fmean(pauses)

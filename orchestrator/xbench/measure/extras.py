@@ -57,4 +57,4 @@ def time_asides(tally: Tally, entrant: Entrant) -> None:
         except WorkerError as error:
             tally.add_note(f"{variant.name}: '{aside.label}' was not timed: {error.reason}")
             continue
-        entrant.evidence.note(f"aside:{aside.label}", median(s.wall_ns / s.calls for s in samples))
+        entrant.evidence.note(f"aside:{aside.label}", median(s.call_ns for s in samples))

@@ -9,7 +9,7 @@ from xbench.judge.agreement import subnormal_share
 from xbench.measure.assistant import Assistant
 from xbench.measure.crew import Crew
 from xbench.measure.entrant import Entrant, at_own_risk, binding, standing
-from xbench.measure.gradients import gradient_error
+from xbench.measure.gradients import forward_of, gradient_error
 from xbench.measure.inputs import input_bytes
 from xbench.measure.tally import Tally
 from xbench.runtime.process import Message, Worker
@@ -122,7 +122,12 @@ def check_first_outputs(tally: Tally, entrants: list[Entrant], assistant: Assist
 def _adopt_reference(tally: Tally, entrant: Entrant, assistant: Assistant) -> None:
     """The first variant to give an answer sets the one expected, if its gradient holds up."""
     variant = entrant.evidence.variant
-    if error := gradient_error(tally.case, variant, assistant, tally.folder / "small"):
+    gradient = tally.case.gradient
+    if gradient and not (gradient.small_inputs and forward_of(variant)):
+        tally.add_note("Gradients were checked against each other, not against finite differences.")
+    elif gradient and (
+        error := gradient_error(tally.case, variant, assistant, tally.folder / "fd")
+    ):
         entrant.evidence.end("wrong-output", error)
         return
     tally.expected, tally.reference = entrant.first["output"], variant.name

@@ -16,22 +16,25 @@ STEPS = (1e-6, 1e-4, 1e-8)  # rounding spoils a small step, and a kink a large o
 RTOL = 1e-4
 
 
+def forward_of(variant: Variant) -> str | None:
+    return variant.function.name if variant.autograd else variant.forward
+
+
 def gradient_error(case: Case, variant: Variant, assistant: Assistant, folder: Path) -> str | None:
     """What is wrong with the gradient, at a small size and in float64."""
-    forward = variant.function.name if variant.autograd else variant.forward
-    if case.gradient is None or not case.gradient.small_inputs or forward is None:
-        return None
+    forward = forward_of(variant)
+    assert case.gradient is not None and forward is not None
     small = replace(
         case, inputs=case.gradient.small_inputs, params=case.gradient.small_params, dtype="float64"
     )
     inputs, saved = assistant.make(small, folder, 0), str(folder / "result")
     worker = assistant.crew.ready(small, variant).worker
-    request = binding(small, variant, inputs) | {"torch_compile": False}
+    request: Message = binding(small, variant, inputs) | {"torch_compile": False}
     worker.request("bind", **request)
     returned = values.read(worker.request("call", save=saved)["output"])
     if not isinstance(returned, tuple) or len(returned) != 1 + len(case.gradient.wrt):
         return f"it must return the result, then a gradient for {', '.join(case.gradient.wrt)}."
-    plain = {"function": forward, "mode": "forward", "autograd": [], "prepare": None}
+    plain: Message = {"function": forward, "mode": "forward", "autograd": [], "prepare": None}
     worker.request(
         "bind", **request | plain | {"names": request["names"][:-1], "inputs": inputs[:-1]}
     )
@@ -61,7 +64,7 @@ def gradient_error(case: Case, variant: Variant, assistant: Assistant, folder: P
         ]
         if not np.isclose(slopes, terms.sum(), 0, RTOL * np.abs(terms).sum() + 1e-12).any():
             return (
-                f"its gradient for {name} gives a slope of {terms.sum():.6g} in a random direction, "
+                f"its gradient for {name} gives a slope of {terms.sum():.6g} along a random line, "
                 f"but finite differences of {forward} give {slopes[0]:.6g}."
             )
     return None

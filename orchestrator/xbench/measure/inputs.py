@@ -97,9 +97,8 @@ def _reals(item: Input, dtype: np.dtype[Any], rng: np.random.Generator, count: i
     if dtype.kind != "f":
         return drawn
     # Rounding to a narrow type must not reach the open end.
-    return np.minimum(
-        drawn.astype(dtype), np.nextafter(dtype.type(item.high), dtype.type(item.low))
-    )
+    below = np.nextafter(dtype.type(item.high), dtype.type(item.low))
+    return np.asarray(np.minimum(drawn.astype(dtype), below))
 
 
 def _copy_file(item: Input, dtype: str, nudge: int, path: str) -> Message:

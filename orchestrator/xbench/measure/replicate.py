@@ -65,9 +65,13 @@ def _time_rounds(
     )
     rounds = Rounds([runners[entrant.name] for entrant in entrants], pace, rng)
     replicates = rounds.measure()
-    tally.rounds += rounds.count
     tally.rounds_redone += rounds.redone
     tally.disturbed |= rounds.disturbed
+    for name, share in rounds.uncounted.items() if not tally.replicates else ():
+        tally.add_note(
+            f"{name} collects in full too rarely to time; that would add about {share:.0%}. "
+            "A larger --budget waits longer for it."
+        )
     for entrant in entrants:
         runner = runners[entrant.name]
         if runner.failure:

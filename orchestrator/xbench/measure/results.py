@@ -46,7 +46,6 @@ def _scene(tally: Tally) -> Scene:
         case=tally.case,
         timed=[evidence for evidence in tally.compared if evidence.timed],
         baseline=baseline,
-        redone_share=tally.rounds_redone / max(tally.rounds, 1),
         disturbed=tally.disturbed,
         out_of_time=tally.spent_s >= tally.case.stopping.budget_s,
     )
@@ -139,7 +138,7 @@ def _result(tally: Tally, evidence: Evidence, scene: Scene) -> VariantResult:
         return result
     figures = {name: float(median(values)) for name, values in evidence.figures.items()}
     time_ns, low, high = log_interval(evidence.times_ns)
-    per_call = evidence.singles_ns or [s.wall_ns / s.calls for s in evidence.samples]
+    per_call = evidence.singles_ns or [sample.call_ns for sample in evidence.samples]
     peak = figures.get("peak_memory_bytes")
     return replace(
         result,

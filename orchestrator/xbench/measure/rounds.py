@@ -7,15 +7,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from statistics import stdev
 
-from xbench.judge.samples import Replicate, Sample, summarise
-from xbench.measure.cycles import needs_more_cycles
+from xbench.judge.samples import WHOLE_CYCLES, Replicate, Sample, summarise
+from xbench.measure.cycles import (
+    USUAL_FULL_NS,
+    collections_in,
+    collections_per_cycle,
+    fulls_in,
+    needs_young_cycles,
+    spent_ns,
+)
 from xbench.measure.runner import Runner
 from xbench.runtime.process import WorkerError
 
 MIN_ROUNDS = 12
 MAX_ROUNDS = 48
 MAX_TRIES = 4 * MAX_ROUNDS
-TURNS_FOR_CYCLES = 6  # slices in a row for a variant that waits for collections
+LONG_CALL_NS = 0.25e9  # a slice of one such call is a long turn already
+ONE_OFF_NS = 0.5e9  # how long to wait for a full collection that nothing foretells
+WORTH_A_NOTE = 0.04
 POOLS_ASLEEP_S = 0.001
 
 
@@ -36,7 +45,7 @@ class Rounds:
     redone: int = 0
     spent_ns: float = 0
     disturbed: bool = False  # too few clean rounds could be had, so all of them count
-    _clean: list[dict[str, Sample]] = field(default_factory=list)
+    uncounted: dict[str, float] = field(default_factory=dict)  # rare full collections, as a share
     _marks: dict[str, list[tuple[int, bool]]] = field(default_factory=dict)
 
     @property
@@ -47,82 +56,119 @@ class Rounds:
         if self.running and (calls := self.running[0].policies.calls):
             self._time_singly(calls)
         else:
-            self._time_rounds()
-            self._finish_cycles()
+            self._time_with_cycles()
         return {runner.name: self._summarise(runner) for runner in self.running}
 
-    def _time_rounds(self) -> None:
-        while self.running and not self._enough():
-            taken = self._round(dict.fromkeys((runner.name for runner in self.running), 1))
-            clean = not any(samples[0].preempted for samples in taken.values())
-            self._mark(taken, clean)
-            if clean:
-                self._clean.append({name: samples[0] for name, samples in taken.items()})
-            else:
-                self.redone += 1
-        self.disturbed = len(self._clean) < min(3, self.count / 4)
+    def _time_with_cycles(self) -> None:
+        """Julia paces its collector by the wall clock, so waiting for rivals would change how often
+        it collects in full. A variant that does so runs its cycles unbroken, amid their rounds."""
+        steady = [runner for runner in self.running if not self._goes_in_cycles(runner)]
+        self._time_rounds(steady)
+        cycling = [r for r in self.running if r not in steady or self._goes_in_cycles(r)]
+        for runner in self.rng.sample(cycling, len(cycling)):
+            self._time_cycles(runner)
+        if cycling:
+            self._time_rounds([runner for runner in steady if runner not in cycling])
 
-    def _enough(self) -> bool:
-        kept, overtime = len(self._clean), self.spent_ns / self.pace.rounds_ns
-        if kept >= MAX_ROUNDS or self.count >= MAX_TRIES or overtime >= 2:
+    def _goes_in_cycles(self, runner: Runner) -> bool:
+        if runner.policies.gc != "on" or runner.call_ns > LONG_CALL_NS:
+            return False
+        if fulls_in([*runner.warmup[max(1, runner.settled_at) :], *runner.samples]):
             return True
-        if overtime >= 1 and kept >= 2:
+        cycle_ns = _cycle_ns(runner)
+        if cycle_ns and cycle_ns * (WHOLE_CYCLES + 1) < self.pace.cycles_ns:
+            self.uncounted.pop(runner.name, None)
             return True
-        return kept >= MIN_ROUNDS and self._worst_error() <= self.pace.precision / 3
+        if cycle_ns and runner.samples and USUAL_FULL_NS / cycle_ns > WORTH_A_NOTE:
+            self.uncounted[runner.name] = USUAL_FULL_NS / cycle_ns
+        return False
 
-    def _worst_error(self) -> float:
-        """The largest standard error of a log ratio to the first variant."""
-        first, *others = (runner.name for runner in self.running)
-        spreads = (
-            stdev(math.log(taken[name].work_ns / taken[first].work_ns) for taken in self._clean)
-            for name in others
-        )
-        return max(spreads, default=0) / math.sqrt(len(self._clean))
+    def _time_rounds(self, runners: list[Runner]) -> None:
+        clean: list[dict[str, Sample]] = []
+        first, start_ns = self.count, self.spent_ns
+        while runners := [runner for runner in runners if runner.failure is None]:
+            overtime = (self.spent_ns - start_ns) / self.pace.rounds_ns
+            if self.count - first >= MAX_TRIES or self._enough(runners, clean, overtime):
+                break
+            taken = self._round(runners)
+            is_clean = not any(sample.preempted for sample in taken.values())
+            self._mark(taken, is_clean)
+            clean += [taken] * is_clean
+            self.redone += not is_clean
+        self.disturbed |= len(clean) < min(3, (self.count - first) / 4)
 
-    def _finish_cycles(self) -> None:
-        """Rivals keep taking turns, so that all still share the same stretch of time."""
-        deadline = self.spent_ns + self.pace.cycles_ns
-        while self.spent_ns < deadline:
-            waiting = [r for r in self.running if needs_more_cycles(r.warmup, r.samples)]
-            if not waiting or self.running[0].policies.gc != "on":
+    def _enough(
+        self, runners: list[Runner], clean: list[dict[str, Sample]], overtime: float
+    ) -> bool:
+        if overtime >= 2 or (overtime >= 1 and len(clean) >= 2):
+            return True
+        if len(clean) < MIN_ROUNDS or any(needs_young_cycles(r.warmup, r.samples) for r in runners):
+            return False
+        error = _worst_error([runner.name for runner in runners], clean)
+        return len(clean) >= MAX_ROUNDS or error <= self.pace.precision / 3
+
+    def _time_cycles(self, runner: Runner) -> None:
+        runner.warmup += runner.samples
+        runner.samples, self._marks[runner.name] = [], []
+        foreseen = collections_per_cycle(runner.warmup[runner.settled_at :]) or 0
+        deadline_ns = self.spent_ns + self.pace.cycles_ns
+        while runner.failure is None and self.spent_ns < deadline_ns:
+            fulls = fulls_in(runner.samples)
+            if len(fulls) > WHOLE_CYCLES:
                 return
-            turns = {r.name: TURNS_FOR_CYCLES if r in waiting else 1 for r in self.running}
-            self._mark(self._round(turns), clean=None)
+            since = runner.samples[fulls[-1] + 1 :] if fulls else runner.samples
+            overdue = spent_ns(since) > ONE_OFF_NS and collections_in(since) >= 4 * foreseen
+            if overdue and len(fulls) < WHOLE_CYCLES:
+                # None follows, so the last one only cleared what came before this case.
+                runner.warmup += runner.samples[: -len(since)]
+                runner.samples = since
+                del self._marks[runner.name][: -len(since)]
+                return
+            for sample in self._round([runner], refill=False).values():
+                self._mark({runner.name: sample}, not sample.preempted)
 
     def _time_singly(self, calls: int) -> None:
         """A fixed count of calls, each timed alone. None is dropped: the tail is the point."""
         while behind := [runner for runner in self.running if len(runner.singles_ns) < calls]:
-            turns = dict.fromkeys((runner.name for runner in behind), 1)
-            self._mark(self._round(turns, single_calls=calls), clean=True)
+            self._mark(self._round(behind, single_calls=calls), clean=True)
 
-    def _round(self, turns: dict[str, int], single_calls: int = 0) -> dict[str, list[Sample]]:
-        order = [runner for runner in self.running if runner.name in turns]
-        self.rng.shuffle(order)
-        taken: dict[str, list[Sample]] = {}
-        for runner in order:
+    def _round(
+        self, runners: list[Runner], refill: bool = True, single_calls: int = 0
+    ) -> dict[str, Sample]:
+        taken: dict[str, Sample] = {}
+        for runner in self.rng.sample(runners, len(runners)):
             most = single_calls - len(runner.singles_ns) if single_calls else None
             try:
-                taken[runner.name] = [
-                    runner.slice(refill=turn == 0, most=most, singly=bool(single_calls))
-                    for turn in range(turns[runner.name])
-                ]
+                sample = runner.slice(refill=refill, most=most, singly=bool(single_calls))
             except WorkerError as error:
                 runner.failure = error
                 continue
-            runner.samples += taken[runner.name]
-            self.spent_ns += sum(sample.elapsed_ns for sample in taken[runner.name])
-            if self.pace.threaded:
+            taken[runner.name] = sample
+            runner.samples.append(sample)
+            self.spent_ns += sample.elapsed_ns
+            if self.pace.threaded and refill:
                 time.sleep(POOLS_ASLEEP_S)
         return taken
 
-    def _mark(self, taken: dict[str, list[Sample]], clean: bool | None) -> None:
-        """With `clean` None, each slice is judged alone."""
-        for name, samples in taken.items():
-            marks = [(self.count, not s.preempted if clean is None else clean) for s in samples]
-            self._marks.setdefault(name, []).extend(marks)
+    def _mark(self, taken: dict[str, Sample], clean: bool) -> None:
+        for name in taken:
+            self._marks.setdefault(name, []).append((self.count, clean))
         self.count += 1
 
     def _summarise(self, runner: Runner) -> Replicate:
         marks = self._marks[runner.name]
         clean = [is_clean or self.disturbed for _, is_clean in marks]
         return summarise(runner.warmup, runner.samples, [number for number, _ in marks], clean)
+
+
+def _cycle_ns(runner: Runner) -> float | None:
+    seen = [*runner.warmup[runner.settled_at :], *runner.samples]
+    collections = collections_per_cycle(seen)
+    return collections and collections * spent_ns(seen) / collections_in(seen)
+
+
+def _worst_error(names: list[str], rounds: list[dict[str, Sample]]) -> float:
+    """The largest standard error of a log ratio to the first variant, or of a lone one's time."""
+    logs = [[math.log(taken[name].work_ns) for taken in rounds] for name in names]
+    ratios = [[a - b for a, b in zip(other, logs[0], strict=True)] for other in logs[1:]]
+    return max(map(stdev, ratios or logs)) / math.sqrt(len(rounds))

@@ -31,10 +31,10 @@ class Runner:
     singles_ns: list[float] = field(default_factory=list)
     failure: WorkerError | None = None
     settled: bool = True
+    settled_at: int = 0  # the slices of warm-up before the collector was settled
     calls: int = 1
     _recent: list[Sample] = field(default_factory=list)
     _timed: bool = False
-    _peak_bytes: int = 0
     _cap_bytes: int = 0
     _garbage_bytes: int = 0
 
@@ -48,17 +48,21 @@ class Runner:
             "slice", calls=calls, refill=refill, singly=singly, flush_l2=flush
         )
         resident = self.worker.resident_bytes()
-        self._peak_bytes = max(self._peak_bytes, resident)
         sample = Sample(
             calls=calls,
             untimed_calls=int(refill),
-            peak_resident_bytes=self._peak_bytes,
+            resident_bytes=resident,
             **{key: value for key, value in reply.items() if key in _SAMPLE_FIELDS},
         )
         self.singles_ns += reply.get("singles_ns", [])
         self._resize(sample)
         self._collect(resident)
         return sample
+
+    def settle_collector(self) -> None:
+        """Skip ahead to where a long loop would bring the collector, past start-up's garbage."""
+        self.worker.request("settle")
+        self.settled_at = len(self.warmup)
 
     def _resize(self, sample: Sample) -> None:
         # The first slice also compiles the timer, so only its own clock is believed.

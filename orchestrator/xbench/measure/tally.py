@@ -22,7 +22,6 @@ class Tally:
     expected: Message | None = None  # the reference's output on draw 0
     reference: str | None = None  # who gave it
     replicates: int = 0
-    rounds: int = 0
     rounds_redone: int = 0
     disturbed: bool = False
     spent_s: float = 0.0
@@ -35,7 +34,7 @@ class Tally:
         variants = (self.case.reference,) * self.case.check.enabled + self.case.variants
         self.evidence = {variant.name: Evidence(variant) for variant in variants}
         files = {variant.name: variant.function.file for variant in self.case.variants}
-        self.sources = {name: file and read_source(file) for name, file in files.items()}
+        self.sources = {name: read_source(file) if file else None for name, file in files.items()}
         for evidence in self.evidence.values():
             if evidence.variant.skip_reason:
                 evidence.end("skipped", evidence.variant.skip_reason)

@@ -7,7 +7,6 @@ from rich.live import Live
 
 from xbench.records import Comparison
 from xbench.report.terminal import heading, make_console, plain, ratio_table
-from xbench.report.units import plural
 
 
 class LiveTable:
@@ -35,14 +34,12 @@ class LiveTable:
 
     def update(self, comparison: Comparison) -> None:
         self._done += comparison.complete
-        status = f"{plural(comparison.replicates, 'replicate')} so far"
-        if self._cases > 1:
-            status += f"; {self._done} of {self._cases} cases done"
+        status = f"{self._done} of {self._cases} cases done" if self._cases > 1 else "Measuring…"
         table = Group(plain(heading(comparison)), ratio_table(comparison), plain(status, "dim"))
         if self._console.is_terminal:
             self._live.update(table, refresh=True)
         elif not self._shown and not comparison.complete:
             self._console.print(table)
         elif self._cases > 1 and comparison.complete:
-            self.say(f"{self._done} of {self._cases} cases done")
+            self.say(status)
         self._shown = True

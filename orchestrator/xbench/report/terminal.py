@@ -1,6 +1,6 @@
 """Comparisons as text, within 80 columns. Users' words are never read as markup or escapes."""
 
-import re
+import platform
 from collections.abc import Iterator, Sequence
 
 from rich.console import Console, Group, RenderableType
@@ -11,6 +11,7 @@ from rich.text import Text
 from xbench.judge.summary import span
 from xbench.records import Comparison, Run, VariantResult
 from xbench.report.sweep import describe_sweep
+from xbench.report.tables import printable
 from xbench.report.units import digits, duration, plural, size
 
 WIDTH = 80
@@ -23,7 +24,6 @@ DEVICE_FIGURES = {
     "p90_ns": "p90",
     "p99_ns": "p99",
 }
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def make_console(stderr: bool = False) -> Console:
@@ -33,7 +33,7 @@ def make_console(stderr: bool = False) -> Console:
 
 
 def plain(text: str, style: str = "") -> Text:
-    return Text(_CONTROL.sub(" ", text), style)
+    return Text(printable(text), style)
 
 
 def print_run(run: Run) -> None:
@@ -87,7 +87,8 @@ def _parts(comparison: Comparison, said: set[str]) -> Iterator[RenderableType]:
                 said.add(line)
                 yield plain(line, "dim")
         for variant in comparison.variants:
-            yield from _remarks(variant)
+            yield from _figures(variant)
+        yield from _remarks(comparison)
         yield Text()
     yield plain(comparison.summary, "bold")
 
@@ -96,10 +97,13 @@ def heading(comparison: Comparison) -> str:
     c = comparison
     facts = [f"{k}={v:,}" if type(v) is int else f"{k}={v}" for k, v in c.params.items()]
     facts += [c.mode, c.dtype, c.device, plural(c.threads, "thread"), *c.labels.values()]
+    facts += [plural(c.replicates, "replicate")] * bool(c.replicates)
+    if c.machine.name != platform.node():
+        facts.append(f"on {c.machine.name} ({c.machine.cpu})")
     marks = {
         "provisional": c.provisional,
         "unchecked": not c.checked,
-        "unfinished": not c.complete,
+        "not finished": not c.complete,
         f"imported from {c.imported_from}": c.imported_from,
     }
     tail = ", ".join(mark for mark, applies in marks.items() if applies)
@@ -117,7 +121,7 @@ def _table(*headers: str) -> Table:
 def ratio_table(comparison: Comparison) -> Table:
     table = _table("time/call", "ratio", "95% interval", "verdict")
     for variant in comparison.variants:
-        word = variant.verdict or ("no ratio" if variant.ratio is None else "baseline")
+        word: str = variant.verdict or ("no ratio" if variant.ratio is None else "baseline")
         word = word if variant.status == "ok" else variant.status
         table.add_row(
             plain(variant.name),
@@ -171,13 +175,13 @@ def _conditions(comparison: Comparison, timed: list[VariantResult]) -> Iterator[
             yield f"Julia {variant.software['julia']} {host}, timed by {timer}."
         if cache := variant.policies.get("compile_cache"):
             yield f"{variant.name} compiled with a {cache} cache."
-    redone = f", {plural(comparison.rounds_redone, 'pre-empted round')} redone"
-    yield f"{plural(comparison.replicates, 'replicate')} in fresh processes{redone * bool(comparison.rounds_redone)}."
+    if comparison.rounds_redone:
+        yield f"{plural(comparison.rounds_redone, 'round')} pre-empted, and done again."
     if comparison.margin is not None:
-        yield f"Between runs on this machine, allow a further ±{comparison.margin:.1%} on a ratio."
+        yield f"Ratios on this machine wander a further ±{comparison.margin:.1%} between runs."
 
 
-def _remarks(variant: VariantResult) -> Iterator[RenderableType]:
+def _figures(variant: VariantResult) -> Iterator[RenderableType]:
     figures = [
         f"{label} {duration(variant.metrics[key])}"
         for key, label in DEVICE_FIGURES.items()
@@ -193,17 +197,23 @@ def _remarks(variant: VariantResult) -> Iterator[RenderableType]:
         for label, ns in asides.items():
             times = f"the variant takes {digits(variant.time_ns / ns)}× that"
             yield _indented(f"{label}: {duration(ns)} ({times})")
-    if variant.reason and variant.status != "wrong-output":
-        yield from _remark(f"{variant.name}: {variant.status}", variant.reason, "yellow")
-    for finding in variant.findings:
-        if finding.accepted:
-            title = f"{variant.name}: {finding.code} (accepted)"
-            yield from _remark(title, f"{finding.evidence} {finding.accepted}", "dim")
-        else:
-            yield from _remark(f"{variant.name}: {finding.code}", finding.message, "yellow")
 
 
-def _remark(title: str, body: str, style: str) -> Iterator[RenderableType]:
-    yield Text()
-    yield plain(title, style)
-    yield _indented(body)
+def _remarks(comparison: Comparison) -> Iterator[RenderableType]:
+    """Reasons and findings. One that several variants share stands once."""
+    shared: dict[tuple[str, str], list[str]] = {}
+    for variant in comparison.variants:
+        remarks = [
+            (f"{each.code} (accepted)", f"{each.evidence} {each.accepted}")
+            if each.accepted
+            else (each.code, each.message)
+            for each in variant.findings
+        ]
+        if variant.reason and variant.status != "wrong-output":
+            remarks.append((variant.status, variant.reason))
+        for remark in remarks:
+            shared.setdefault(remark, []).append(variant.name)
+    for (title, body), names in shared.items():
+        yield Text()
+        yield plain(f"{', '.join(names)}: {title}", "yellow")
+        yield _indented(body)

@@ -14,7 +14,7 @@ from .loading import UnavailableError
 
 
 class Host:
-    """NumPy arrays in main memory. `synchronize` is set where calls return before their work ends."""
+    """NumPy arrays in main memory. `synchronize` is set where calls return before they finish."""
 
     synchronize: Callable[[], object] | None = None
 

@@ -100,6 +100,10 @@ class Server:
         policies.collect(request["full"])
         return {}
 
+    def settle(self, request: Message) -> Message:
+        policies.collect(full=True)
+        return {}
+
     def inspect(self, request: Message) -> Message:
         return audit.inspect_call(self.job, self.uses_torch)
 

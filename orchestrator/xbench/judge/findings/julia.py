@@ -9,7 +9,7 @@ SHARE = 0.1
 
 
 def dispatch_could_matter(evidence: Evidence) -> bool:
-    """Dispatch boxes its values. Reading the compiler's output is slow, so it waits for that sign."""
+    """Dispatch boxes its values. Reading the compiler's output is slow, and waits for that sign."""
     boxes: int = evidence.inspection.get("allocations", 0)
     return boxes > 0 and boxes * DISPATCH_NS > SHARE * evidence.work_ns
 

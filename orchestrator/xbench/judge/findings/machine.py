@@ -62,7 +62,7 @@ def noisy(evidence: Evidence, scene: Scene) -> Finding | None:
     ratios = paired_ratios(evidence.times_ns, baseline.times_ns)
     ratio, _, high = log_interval(ratios)
     if scene.disturbed:
-        seen = f"{scene.redone_share:.0%} of rounds were pre-empted, too many to leave out."
+        seen = "Too many rounds were pre-empted to leave them out, so CPU time stood in."
     elif scene.out_of_time and len(ratios) > 1 and high / ratio > 1 + stopping.precision:
         seen = (
             f"After {len(ratios)} replicates its ratio is known to ±{high / ratio - 1:.1%}, "

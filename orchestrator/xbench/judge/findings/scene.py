@@ -11,7 +11,6 @@ class Scene:
     case: Case
     timed: list[Evidence]
     baseline: Evidence
-    redone_share: float = 0.0
     disturbed: bool = False
     out_of_time: bool = False  # the budget is spent
 

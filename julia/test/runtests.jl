@@ -1,0 +1,96 @@
+using Test
+using XBench
+using XBench: Call, Host, Job, Message
+
+const FOLDER = mktempdir()
+
+saved(value) = XBench.write_value(value, tempname(FOLDER))
+
+function job_for(f, inputs...)
+    request = Message(
+        "function" => string(nameof(f)),
+        "inputs" => Any[map(saved, inputs)...],
+    )
+    request["names"] = ["input$index" for index in eachindex(inputs)]
+    return Job(@__MODULE__, Host(nothing), request)
+end
+
+@testset "values come back as they were written" begin
+    for value in (
+            1.5f0,
+            true,
+            big(2)^80,
+            "naïve",
+            nothing,
+            ComplexF64[1 + 2im, 3],
+            reshape(Int32.(1:24), 2, 3, 4),
+            zeros(0, 3),
+            (1, [2.0, 3.0]),
+            Dict("a" => [1, 2], "b" => [3]),
+        )
+        read_back = XBench.read_value(saved(value))
+        @test read_back == value
+        @test typeof(read_back) == typeof(value)
+    end
+end
+
+@testset "a file in row order keeps its logical indices" begin
+    by_rows = merge(saved(collect(1:6)), Message("shape" => [2, 3], "order" => "C"))
+    @test XBench.read_value(by_rows) == [1 2 3; 4 5 6]
+    @test strides(XBench.read_value(merge(by_rows, Message("layout" => "C")))) == (3, 1)
+end
+
+@testset "lazy and nested outputs are evaluated" begin
+    @test XBench.read_value(saved(x^2 for x in 1:3)) == [1, 4, 9]
+    @test XBench.read_value(saved([1 2; 3 4]')) == [1 3; 2 4]
+    @test XBench.read_value(saved([[1, 2], [3, 4]])) == [1 2; 3 4]
+    @test XBench.read_value(saved(Any[1, 2.5])) == [1.0, 2.5]
+end
+
+@testset "a view of an input is lazy, and a view of fresh data is not" begin
+    job = job_for(sum, ones(3, 3))
+    given = job.inputs[1]
+    for result in (
+            given',
+            view(given, 1, :),
+            vec(given),
+            Iterators.map(abs, given),
+            (1, given'),
+        )
+        @test XBench.laziness(result, job, String[]) !== nothing
+    end
+    for result in (copy(given)', view(2 .* given, 1, :), sum(given))
+        @test XBench.laziness(result, job, String[]) === nothing
+    end
+end
+
+scale = 2.0
+struct Holder
+    value::Real
+end
+by_global(x) = sum(v -> scale * v, x)
+by_field(x) = sum(holder -> holder.value * 2, Holder.(x))::Float64
+checked(x) = isempty(x) ? error("empty: $(Any[x][1])") : sum(abs2, x)
+
+@testset "run-time dispatch in a loop is found, but not on the way to an error" begin
+    in_loop(f) = any(site -> site["in_loop"], XBench.dispatch_sites(job_for(f, rand(10))))
+    @test in_loop(by_global)
+    @test in_loop(by_field)
+    @test !in_loop(checked)
+end
+
+function counts_calls(timer)
+    calls = Ref(0)
+    wall_ns, gc_ns = timer(Call(counter -> counter[] += 1, (calls,)), 1000)
+    return calls[] == 1000 && wall_ns > gc_ns >= 0
+end
+
+@testset "each timer makes exactly the calls that it is asked for" begin
+    @test counts_calls(XBench.time_with_loop)
+    if XBench.is_installed("BenchmarkTools") || get(ENV, "XBENCH_REQUIRE_FULL", "") == "1"
+        Base.require(Main, :BenchmarkTools)
+        @test Base.invokelatest(counts_calls, XBench.time_with_benchmarktools)
+    else
+        @info "Skipped the BenchmarkTools timer: the package is not installed."
+    end
+end
