@@ -45,17 +45,18 @@ def test_packages_come_from_the_server_and_one_that_fails_costs_only_itself(
     depot, server, monkeypatch
 ):
     offer_package(server, depot)
-    monkeypatch.setattr("xbench.runtime.julia.DEFAULT_PACKAGES", {"Nonesuch": "", "Toy": "1.2.3"})
+    monkeypatch.setattr("xbench.runtime.julia.DEFAULT_PACKAGES", {"Nonesuch": "", "Toy": "1.2"})
     julia = find_julia(print)
     assert julia.packages == {"Toy": "1.2.3"}
     assert "installing it failed" in julia.problems["Nonesuch"]
-    assert tomllib.loads((julia.project / "Project.toml").read_text())["compat"] == {
-        "Toy": "=1.2.3"
-    }
+    assert tomllib.loads((julia.project / "Project.toml").read_text())["compat"] == {"Toy": "^1.2"}
     assert [folder.name for folder in julia.project.parent.iterdir()] == [julia.project.name]
 
-    shutil.rmtree(depot / "packages")
+    (depot / "packages").rename(depot / "aside")
     assert "does not load" in find_julia(print).problems["Toy"]
+    (depot / "aside").rename(depot / "packages")
+    assert find_julia(print).packages == {"Toy": "1.2.3"}
+    shutil.rmtree(depot / "packages")
     assert set_up_julia(print).packages == {"Toy": "1.2.3"}
 
 

@@ -97,7 +97,15 @@ def _probe(julia: JuliaBinary, project: Path, say: Say) -> tuple[Answer, list[Pa
     if missing:
         del packages["PythonCall"]
     answer = {"packages": packages, "broken": broken, "juliacall_missing": missing}
-    return answer, [Path(source) for *_, source in rows if source]
+    watched = [Path(source) for *_, source in rows if source]
+    return answer, [*watched, *(_download_folders() if broken or missing else ())]
+
+
+def _download_folders() -> list[Path]:
+    """What Pkg.instantiate changes. It can mend a package without touching the manifest."""
+    depot = Path(os.environ.get("JULIA_DEPOT_PATH", "").split(os.pathsep)[0] or "~/.julia")
+    packages = depot.expanduser() / "packages"
+    return [packages, *packages.glob("*"), packages.with_name("artifacts")]
 
 
 def _load(julia: JuliaBinary, project: Path, names: list[str], say: Say) -> list[list[str]]:
