@@ -6,7 +6,8 @@ from made_up import comparison, finding, machine, variant
 from xbench.report.site.case_view import break_even
 from xbench.report.site.catalogue import workloads_of
 from xbench.report.site.duel import duel_of
-from xbench.report.site.workload_view import scaling
+from xbench.report.site.overview import remarks
+from xbench.report.site.workload_view import case_list, scaling
 
 NAMES = {"id-desk": "desk"}
 
@@ -76,7 +77,7 @@ def test_a_newer_result_takes_over_its_cases_address():
 
 def test_an_old_success_does_not_hide_a_new_failure():
     old = comparison()
-    broken = comparison(variants=[variant("python/numpy"), variant(status="failed")])
+    broken = comparison(variants=[variant("python/numpy"), variant(status="failed")], checked=False)
     assert counted(old, broken) == [broken]
     assert duel_of(broken).text == "Julia: failed"
 
@@ -100,6 +101,24 @@ def test_a_sweep_says_where_the_lead_changes():
     (panel,) = scaling(workloads_of(sweep)[0].entries, NAMES)
     assert "Julia's best to Python's best between n = 1,000 and 10,000" in panel["sentences"][0]
     assert panel["sentences"][1].startswith("Crossover near")
+
+
+def test_a_lead_that_comes_from_leaving_out_the_best_rival_is_marked_and_is_no_crossover():
+    few = {"python/numpy": 3e3, "julia/loop": 2e3}
+    sweep = [
+        comparison(times=times, params={"n": n})
+        for n, times in ((10, few | {"python/torch": 1e3}), (100, few))
+    ]
+    entries = workloads_of(sweep)[0].entries
+    assert [remarks(entry) for entry in entries] == ["", "without python/torch"]
+    assert "The lead passes" not in " ".join(scaling(entries, NAMES)[0]["sentences"])
+
+
+def test_an_imported_result_is_listed_by_name_and_time_and_claims_no_settings():
+    one = comparison(times={"sleep 1": 1e9}, imported_from="hyperfine", params={}, threads=0)
+    (workload,) = workloads_of([one])
+    (line,) = case_list(workload, NAMES).lines
+    assert (line.name, line.cells) == ("sleep 1", ["1.00 s", "990 ms"])
 
 
 def test_a_curve_that_joins_different_hosts_says_so():

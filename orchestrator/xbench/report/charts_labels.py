@@ -45,10 +45,13 @@ def caveats(comparison: Comparison) -> tuple[str, ...]:
     """The labels that keep a comparison out of summaries."""
     if comparison.imported_from:
         return ("imported",)
+    # A variant whose rivals all broke has no ratio to doubt, and their failure must be seen.
+    statuses = [variant.status for variant in comparison.variants]
+    survivor = statuses.count("ok") == 1 and not {"failed", "timeout"}.isdisjoint(statuses)
     applies = {
         "ad hoc": comparison.adhoc,
         "provisional": comparison.provisional,
-        "unchecked": not comparison.checked,
+        "unchecked": not comparison.checked and not survivor,
     }
     return tuple(label for label, holds in applies.items() if holds)
 

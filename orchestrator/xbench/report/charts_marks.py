@@ -38,8 +38,14 @@ CONFIG: dict[str, Any] = {
         "titlePadding": 9,
         "gridColor": "#e6e8ec",
     },
-    "axisYDiscrete": {"labelLimit": 260, "labelPadding": 12},
-    "legend": {"labelFontSize": 12, "labelLimit": 300, "symbolSize": 90, "orient": "top"},
+    "axisYDiscrete": {"labelLimit": 260, "labelPadding": 12, "grid": True, "gridDash": [2, 3]},
+    "legend": {
+        "labelFontSize": 12,
+        "labelLimit": 300,
+        "symbolSize": 90,
+        "orient": "top",
+        "columns": 5,
+    },
     "text": {"color": "#454c56"},
     "concat": {"spacing": 36},
     "header": {"labelFontSize": 12, "labelFontWeight": "bold", "labelLimit": 520},
@@ -69,6 +75,9 @@ def dots(ruler: Ruler, unit: Unit, title: str, boxes: bool = False) -> alt.Layer
     if boxes:
         layers.append(marks.mark_rule(strokeWidth=12, opacity=0.4).encode(x("q1"), x2="q3:Q"))
     if unit != "time":
+        # A bar mark starts from 0, which a log axis lacks, so these are thick rules from 1.
+        bars = marks.transform_filter("!datum.quiet").mark_rule(strokeWidth=9, opacity=0.3)
+        layers.insert(1, bars.encode(x("value"), x2=alt.datum(1)))
         layers.append(_once().mark_rule(color=NEUTRAL).encode(x=alt.datum(1)))
     size = alt.ExprRef("datum.quiet ? 30 : 50")
     layers.append(marks.mark_circle(size=size, opacity=1, yOffset=nudge).encode(x("value")))
@@ -118,10 +127,14 @@ def swept(ruler: Ruler, title: str, log: bool = True) -> alt.X:
 
 
 def dated() -> alt.X:
+    label = (
+        "utcFormat(datum.value, datum.value % 864e5 == 0 ? '%Y-%m-%d'"
+        " : datum.value % 6e4 == 0 ? '%d %b %H:%M' : '%H:%M:%S')"
+    )
     return alt.X(
         "x:T",
         scale=alt.Scale(type="utc", padding=12),
-        axis=alt.Axis(title="measured (UTC)", tickCount=5, labelOverlap="greedy", labelAngle=0),
+        axis=alt.Axis(title="measured (UTC)", tickCount=5, labelOverlap="greedy", labelExpr=label),
     )
 
 

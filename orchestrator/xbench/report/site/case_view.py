@@ -38,7 +38,7 @@ def case_view(entry: Entry, stored: Stored) -> dict[str, Any]:
         "entry": entry,
         "comparison": one,
         "run": stored.runs.get(one.comparison_id),
-        "times": figures.dots("times", rows.time_rows(one), "mean time per call"),
+        "times": figures.dots("times", rows.time_rows(one), f"{_statistic(one).lower()} per call"),
         "ratios": figures.dots("ratios", ratios, f"time ÷ {one.baseline}"),
         "results": _results(one),
         "absent": [variant for variant in one.variants if variant.status != "ok"],
@@ -64,7 +64,13 @@ def break_even(variant: VariantResult, baseline: VariantResult) -> str:
     if variant.verdict != "faster" or saving <= 0:
         return "never" if variant.verdict == "slower" else "no clear gain"
     debt = variant.first_call_ns - baseline.first_call_ns
-    return "at once" if debt <= 0 else f"after {1 + math.ceil(debt / saving):,} calls"
+    calls = float(f"{1 + math.ceil(debt / saving):.2g}")  # as in the closing sentence
+    return "at once" if debt <= 0 else f"after {calls:,.0f} calls"
+
+
+def _statistic(one: Comparison) -> str:
+    """Another tool's file may hold only a median or a minimum."""
+    return "Time" if one.imported_from else "Mean time"
 
 
 def _results(one: Comparison) -> Table:
@@ -76,7 +82,7 @@ def _results(one: Comparison) -> Table:
         times = map(time_cell, (v.median_ns, v.min_ns))
         return variant_line(v, time_cell(v.time_ns), span, ratio, outcome, *times)
 
-    heads = ("Variant", "Mean", "95% interval", "Ratio", "Verdict", "Median", "Minimum")
+    heads = ("Variant", _statistic(one), "95% interval", "Ratio", "Verdict", "Median", "Minimum")
     return table(heads, map(line, one.variants))
 
 

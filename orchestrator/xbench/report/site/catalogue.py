@@ -6,10 +6,10 @@ import hashlib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from xbench.records import Comparison
-from xbench.report.charts_labels import Axes, axes_of, caveats, why_no_ratio
+from xbench.report.charts_labels import Axes, axes_of, caveats, common_ground, pairs, why_no_ratio
 from xbench.report.site.duel import Duel, duel_of
 
 _SAFE_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,59}")
@@ -25,6 +25,14 @@ class Entry:
     duel: Duel
     history: Sequence[Comparison]  # of its case on its machine, newest first
     tags: tuple[str, ...]  # why it is in no summary; empty if it counts
+    without: tuple[str, ...] = ()  # variants that it did not try, but that win in similar cases
+
+    @property
+    def title(self) -> str:
+        one = self.comparison
+        if one.imported_from:  # other tools record no mode, device, dtype or threads
+            return " · ".join(filter(None, [one.baseline, pairs(one.params)]))
+        return common_ground([self.place])
 
     @property
     def path(self) -> str:
@@ -98,7 +106,23 @@ def _entries(newest_first: Sequence[Comparison]) -> list[Entry]:
     for one in newest_first:
         where = (one.machine.machine_id, one.case_id, sorted(one.policies.items()))
         cases[digest(_workload_key(one), *where)].append(one)
-    return [entry for key, history in cases.items() for entry in _standing(key, history)]
+    entries = [entry for key, history in cases.items() for entry in _standing(key, history)]
+    winners: dict[tuple[str, ...], set[str]] = defaultdict(set)
+    for entry in entries:
+        bests = (entry.duel.julia, entry.duel.python)
+        winners[_family(entry)].update(best.name for best in bests if best)
+    return [
+        replace(e, without=tuple(sorted(winners[_family(e)] - attempted(e.comparison))))
+        if e.duel.ratio
+        else e
+        for e in entries
+    ]
+
+
+def _family(entry: Entry) -> tuple[str, ...]:
+    """Cases that can run the same variants."""
+    one = entry.comparison
+    return (one.machine.machine_id, one.mode, one.device, one.dtype)
 
 
 def _standing(case_key: str, history: Sequence[Comparison]) -> list[Entry]:
@@ -110,7 +134,7 @@ def _standing(case_key: str, history: Sequence[Comparison]) -> list[Entry]:
     entries = []
     covered: dict[tuple[str, ...], set[str]] = defaultdict(set)
     for comparison in history:
-        tags, names = caveats(comparison), _attempted(comparison)
+        tags, names = caveats(comparison), attempted(comparison)
         if comparison is lead or not names <= covered[()] | covered[tags]:
             key = case_key if comparison is lead else digest(case_key, tags, sorted(names))
             shown = tags if tags or comparison is lead else ("other variants",)
@@ -120,7 +144,7 @@ def _standing(case_key: str, history: Sequence[Comparison]) -> list[Entry]:
     return entries
 
 
-def _attempted(comparison: Comparison) -> set[str]:
+def attempted(comparison: Comparison) -> set[str]:
     return {variant.name for variant in comparison.variants if variant.status != "skipped"}
 
 

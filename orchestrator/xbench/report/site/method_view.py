@@ -35,6 +35,7 @@ def machine_views(stored: Stored, names: Mapping[str, str]) -> list[dict[str, An
             ),
         }
         for machine in sorted(stored.machines, key=lambda machine: machine.name)
+        if machine.cpu != "unknown" or machine.name != "unknown"  # some imports name no machine
     ]
 
 

@@ -47,12 +47,14 @@ def overview(
     }
 
 
-def remarks(comparison: Comparison) -> str:
+def remarks(entry: Entry) -> str:
     """What a reader of the bare ratio should know: variants left out, and findings."""
+    comparison = entry.comparison
     absent = Counter(reason for v in comparison.variants if (reason := why_no_ratio(v)))
     codes = {f.code for v in comparison.variants for f in v.findings if not f.accepted}
     parts = [f"{number} {reason}" for reason, number in absent.items()]
     parts += sorted(codes - absent.keys())
+    parts += [f"without {name}" for name in entry.without]
     return ", ".join(parts if comparison.complete else [*parts, "interrupted"])
 
 
@@ -67,7 +69,7 @@ def _texts(
     return (
         *(names[one.machine.machine_id], pairs(policies), one.device, one.dtype),
         *(plural(one.threads, "thread"), one.mode, one.workload, pairs(one.params)),
-        *(duel.text, duel.winner, *_side(duel.julia), *_side(duel.python), remarks(one)),
+        *(duel.text, duel.winner, *_side(duel.julia), *_side(duel.python), remarks(entry)),
     )
 
 

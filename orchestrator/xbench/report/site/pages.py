@@ -103,7 +103,6 @@ def _environment() -> Environment:
         moment=moment,
         pairs=labels.pairs,
         script_json=lambda value: Markup(labels.script_json(value)),
-        setting=lambda entry: labels.common_ground([entry.place]),
         size=size,
     )
     return environment

@@ -13,19 +13,22 @@ from xbench.report.charts_labels import Axes, common_ground, differences, scalar
 from xbench.report.charts_scales import Row
 from xbench.report.charts_sweeps import Sweep, size_sweeps, thread_sweeps
 from xbench.report.site import figures
-from xbench.report.site.catalogue import Entry, Workload
+from xbench.report.site.catalogue import Entry, Workload, attempted
 from xbench.report.site.duel import duel_of
 from xbench.report.site.overview import remarks
-from xbench.report.site.tables import Line, Table, table
+from xbench.report.site.tables import Line, Table, table, time_cell
 from xbench.report.sweep import describe_sweep
 
 
 def case_list(workload: Workload, names: Mapping[str, str]) -> Table:
+    if workload.newest.imported_from:
+        heads = ("Benchmark", "Time", "Median")
+        return table(heads, map(_imported_line, workload.entries))
     places = [_named(entry.place, entry.comparison, names) for entry in workload.entries]
     lines = (
         Line(
-            title or common_ground([entry.place]),
-            [entry.duel.text, remarks(entry.comparison)],
+            title or entry.title,
+            [entry.duel.text, remarks(entry)],
             entry.duel.winner,
             entry.path,
             entry.tags,
@@ -33,6 +36,12 @@ def case_list(workload: Workload, names: Mapping[str, str]) -> Table:
         for title, entry in zip(differences(places), workload.entries, strict=True)
     )
     return table(("Case", "Faster, by", "Remarks"), lines)
+
+
+def _imported_line(entry: Entry) -> Line:
+    only = entry.comparison.variants[0]
+    cells = [time_cell(only.time_ns), time_cell(only.median_ns)]
+    return Line(entry.title, cells, only.language, entry.path)
 
 
 def scaling(entries: Sequence[Entry], names: Mapping[str, str]) -> list[dict[str, Any]]:
@@ -95,7 +104,14 @@ def _mixtures(comparisons: Sequence[Comparison]) -> Iterator[str]:
 
 
 def _changes_of_lead(sweep: Sweep) -> Iterator[str]:
-    leads = [(x, winner) for x, one in sweep.points if (winner := duel_of(one).winner)]
+    duels = [duel_of(one) for _, one in sweep.points]
+    bests = {best.name for duel in duels for best in (duel.julia, duel.python) if best}
+    # Where one of those was not run, a lead may be only its absence.
+    leads = [
+        (x, duel.winner)
+        for (x, one), duel in zip(sweep.points, duels, strict=True)
+        if duel.winner and bests <= attempted(one)
+    ]
     for (low, before), (high, after) in pairwise(leads):
         if before != after:
             yield (

@@ -5,6 +5,7 @@ const xbenchPlots = (() => {
   const NARROW = 480; // px; below this a row's words go above its marks
   const NARROW_FOR_CASES = 800; // whose words are longer than a variant's
   const CANVAS_ROWS = 1500; // past this many, SVG is slow
+  const DETAIL = / \([\d.,]+–[\d.,]+\)$|(?<=^same|^undecided):.*/;
   const figures = new Map();
   const drawn = new Map();
   const dark = matchMedia("(prefers-color-scheme: dark)");
@@ -36,14 +37,19 @@ const xbenchPlots = (() => {
   // Words above the marks leave the whole width to the axis.
   function stack(spec, width) {
     Object.assign(spec.config.style.figure, { align: "right", dx: 0, dy: -14 });
+    if (width < NARROW) {
+      // The table and the whiskers give the interval; here the label needs the room.
+      for (const row of spec.data.values) if (!row.quiet) row.text = row.text.replace(DETAIL, "");
+    }
     const longest = Math.max(...spec.data.values.map((row) => (row.quiet ? 0 : row.text.length)));
     Object.assign(spec.config.axisYDiscrete, {
       labelAlign: "left",
       labelOffset: -14,
       labelPadding: 0,
+      gridDash: [],
       labelLimit: Math.max(width - 6.6 * longest - 20, width * 0.4),
     });
-    spec.config.axisX = { gridOpacity: 0.5 };
+    spec.config.axisX = { gridOpacity: 0.5, labelPadding: 12 };
   }
 
   async function draw(plot) {
@@ -67,6 +73,8 @@ const xbenchPlots = (() => {
       spec.height = rows * (stacked ? 38 : spec.height.step);
       if (stacked) stack(spec, width);
     }
+    // This chart can be screens long, so its axis comes first.
+    if (figure.kind === "duels") spec.config.axisX = { ...spec.config.axisX, orient: "top" };
     const renderer = figure.rows.length > CANVAS_ROWS ? "canvas" : "svg";
     const tooltip = { theme: dark.matches ? "dark" : "light" };
     const embed = async () => {

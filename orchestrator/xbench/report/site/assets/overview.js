@@ -9,6 +9,7 @@
   const FILTERS = ["machine", "device", "dtype", "threads", "mode", "policies"];
   const ROW_PER_CASE = 24; // with more cases than this, a workload's cases share a row
   const USUAL = ["forward", "1 thread"]; // these go without saying in a case's name
+  const MOST_REMARKS = 5;
   const EVEN = 1.05;
   const data = JSON.parse(section.querySelector("script").textContent);
   const form = section.querySelector(".filters");
@@ -75,31 +76,41 @@
     // Within one workload, a mean across a crossover mostly says which sizes were chosen.
     const flips = winners.includes("julia") && winners.includes("python");
     if (flips && distinct(list, "workload").length === 1) words = ["It depends on the case ", mean];
-    const answer = element("p", { className: "answer" }, ...words);
-    answer.dataset.ratio = ratio;
-    return answer;
+    return element("p", { className: "answer" }, ...words);
   }
 
-  function coverage(pool, machine) {
-    const list = rated(pool);
-    const sentences = [];
-    if (list.length) {
-      const workloads = counted(distinct(list, "workload").length, "workload");
-      const axes = ["mode", "dtype", "threads"].map((field) => distinct(list, field).join(", "));
-      const wins = (winner) => list.filter((one) => one.winner === winner).length;
-      sentences.push(
-        `Geometric mean of ${counted(list.length, "case")} in ${workloads} (${axes.join("; ")}).`,
-        `Julia is faster in ${wins("julia")}, Python in ${wins("python")}` +
-          (wins("") ? `, and neither clearly in ${wins("")}.` : "."),
-      );
-    }
-    const [lacking, remarked] = [pool.length - list.length, list.filter((one) => one.remarks).length];
-    if (lacking) sentences.push(`Left out: ${counted(lacking, "case")} without a result in both languages.`);
-    if (remarked) sentences.push(`The table notes findings or missing variants in ${counted(remarked, "case")}.`);
-    if (machine.margin !== null) {
-      sentences.push(`Ratios here wander by ±${(100 * machine.margin).toFixed(1)}% between runs.`);
-    }
-    return element("p", { className: "coverage" }, sentences.join(" "));
+  function coverage(list) {
+    if (!list.length) return element("p", {});
+    const workloads = counted(distinct(list, "workload").length, "workload");
+    const axes = ["mode", "dtype", "threads"].map((field) => distinct(list, field).join(", "));
+    const wins = (winner) => list.filter((one) => one.winner === winner).length;
+    return element(
+      "p",
+      { className: "coverage" },
+      `Geometric mean of ${counted(list.length, "case")} in ${workloads} (${axes.join("; ")}). `,
+      `Julia is faster in ${wins("julia")}, Python in ${wins("python")}`,
+      wins("") ? `, and neither clearly in ${wins("")}.` : ".",
+    );
+  }
+
+  function notes(pool, machine) {
+    const lacking = pool.length - rated(pool).length;
+    const remarks = rated(pool).flatMap((one) => one.remarks.split(", ").filter(Boolean));
+    const kind = (remark) => remark.replace(/^\d+ /, "variants ");
+    const tally = groups(remarks, kind)
+      .sort((a, b) => b.length - a.length)
+      .map((same) => `${kind(same[0])} in ${counted(same.length, "case")}`);
+    if (tally.length > MOST_REMARKS) tally.splice(MOST_REMARKS, Infinity, "more in the table");
+    const margin = machine.margin !== null && (100 * machine.margin).toFixed(1);
+    const sentences = [
+      lacking && `Left out: ${counted(lacking, "case")} without a result in both languages.`,
+      tally.length && `Read with care: ${tally.join("; ")}.`,
+      margin && `Ratios here wander by ±${margin}% between runs.`,
+    ];
+    const shared = machine.notes.filter(([device]) => device === pool[0].device);
+    return [sentences.filter(Boolean).join(" "), ...shared.map(([, note]) => note)]
+      .filter(Boolean)
+      .map((text) => element("p", { className: "note" }, text));
   }
 
   function dot(one, label) {
@@ -111,14 +122,15 @@
   // A small dot for each case, and their mean in words.
   function strip(group, label, fields) {
     const list = rated(group);
-    if (group.length === 1 || !list.length) return [dot(group[0], label)];
+    if (group.length === 1) return [dot(group[0], named(group[0], fields))];
+    if (!list.length) return [{ label, text: "no result in both languages" }];
     const mean = meanRatio(list);
     const text = `${ahead(mean)} ${lead(mean)}, mean of ${list.length}`;
     const dots = list.map((one, i) => ({
       ...dot(one, label),
       text: `${named(one, fields)}: ${one.text}`,
       quiet: true,
-      nudge: list.length > 1 ? 12 * (i / (list.length - 1) - 0.5) : 0,
+      nudge: list.length > 1 ? 8 * (i / (list.length - 1) - 0.5) : 0,
     }));
     return [{ label, text }, ...dots];
   }
@@ -156,9 +168,11 @@
     const hardware = first.device === "cpu" ? machine.cpu : machine.gpus.join(", ");
     const policies = allPolicies.length > 1 ? ownPolicies(first.policies) : "";
     const about = [hardware, first.device, policies].filter(Boolean).join(" · ");
-    const notes = machine.notes.filter(([device]) => device === first.device);
     const workload = distinct(cases, "workload").length > 1 || !first.params ? ["workload"] : [];
-    const fields = [...workload, "params", ...varying(pool, ["mode", "dtype", "threads"])];
+    const fields = [...workload, "params", ...varying(pool, ["mode", "threads"])];
+    // A dtype is named only where it tells one workload's cases apart.
+    const workloads = groups(pool, (one) => one.workload);
+    if (workloads.some((own) => distinct(own, "dtype").length > 1)) fields.push("dtype");
     const plot = element("div", { className: "plot" });
     const details = element("details", {}, element("summary", {}, "Table"));
     const fill = () => details.append(table(pool, fields));
@@ -170,14 +184,9 @@
       { className: "pool" },
       element("h2", {}, first.machine, " ", element("span", { className: "quiet" }, about)),
       headline(rated(pool)),
-      coverage(pool, machine),
+      coverage(rated(pool)),
       element("figure", { className: "chart", ariaLabel: "Chart of Julia's time over Python's" }, plot),
-      element(
-        "div",
-        {},
-        ...notes.map(([, note]) => element("p", { className: "note" }, note)),
-        details,
-      ),
+      element("div", {}, ...notes(pool, machine), details),
     );
   }
 
