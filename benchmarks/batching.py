@@ -35,8 +35,10 @@ def changes(before: Sequence[Comparison], after: Sequence[Comparison]) -> tuple[
     ]
     moved = [change.verdict in ("faster", "slower") for change in found]
     worst = max(math.expm1(abs(math.log(change.estimate))) for change in found)
-    judged = all(change.verdict for change in found)
-    return f"{rate(moved)}; the largest move is {worst:.1%}", judged and not any(moved)
+    figure = f"{rate(moved)}; the largest move is {worst:.1%}"
+    if unjudged := sum(change.verdict is None for change in found):
+        figure += f"; {unjudged} had no interval"
+    return figure, not unjudged and not any(moved)
 
 
 def order(arguments: argparse.Namespace) -> None:

@@ -1,7 +1,7 @@
 """Simulates how often the 95% interval holds the true ratio, with xbench's own stopping rule.
 
 Nothing is timed, and the draws are seeded. Under drift, the truth is the mean ratio while the run
-lasted, which is all that an interval claims. Expect about a minute.
+lasted, which is all that an interval claims. Expect about a minute and a half.
 """
 
 import argparse

@@ -19,7 +19,7 @@ from harness import ACKLEY, case_of, measure, options_of, parser, row, table, ti
 from xbench.measure import batch
 from xbench.measure.tally import Tally
 
-FIRST_TABLE = b"so far"  # the line under it
+FIRST_TABLE = b"time/call"  # in its heading
 
 
 def help_time() -> None:

@@ -49,9 +49,10 @@ def main() -> None:
     arguments = options.parse_args()
     probe = Plan(options_of(arguments)).cross_language()
     with table(arguments):
-        margin = margin_from([t for _ in range(arguments.setting) for t in trials_of([probe])])
+        setting = [trial for _ in range(arguments.setting) for trial in trials_of([probe])]
+        margin = margin_from(setting)
         if margin is not None:
-            row(f"Margin from {arguments.setting} runs", f"±{margin:.1%}")
+            row(f"Margin from {len(setting)} runs", f"±{margin:.1%}")
         later, theirs = [], []
         for number in range(1, arguments.runs + 1):
             comparison = measure([probe.case])[0]

@@ -38,9 +38,13 @@ def test_many_repeats_give_no_wider_a_margin_than_is_needed():
 
 
 def test_scatter_that_the_intervals_already_allow_for_is_not_added_again():
-    ratios = [0.97, 1.0, 1.03, 0.98, 1.02]
-    assert margin_from([trial(r, r / 1.2, r * 1.2) for r in ratios]) == LEAST_MARGIN
-    assert margin_from([trial(r, r / 1.001, r * 1.001) for r in ratios]) > 0.05
+    ratios = [0.99, 1.0, 1.01, 0.99, 1.01]
+    assert margin_from([trial(r, r / 1.03, r * 1.03) for r in ratios]) == LEAST_MARGIN
+    assert margin_from([trial(r, r / 1.001, r * 1.001) for r in ratios]) > 0.03
+
+
+def test_the_wide_intervals_of_runs_that_were_cut_short_do_not_hide_the_wander():
+    assert margin_from([trial(r, r / 3, r * 3) for r in (0.9, 1.0, 1.1)]) > 0.1
 
 
 def test_swapping_the_two_sides_leaves_the_margin_as_it_is():

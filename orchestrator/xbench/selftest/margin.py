@@ -8,6 +8,7 @@ from scipy.optimize import brentq
 from scipy.special import chdtri
 
 from xbench.selftest.trials import Trial
+from xbench.spec.model import Stopping
 
 MIN_REPEATS = 3
 COVERAGE = 0.9
@@ -25,7 +26,8 @@ def margin_from(repeats: Sequence[Trial]) -> float | None:
     """The least widening that covers 9 in 10 later runs, if their ratios scatter normally.
 
     A few repeats often understate the scatter, so its upper confidence bound stands in for it.
-    Later runs are taken to have intervals as wide as these had.
+    Later runs are taken to have intervals as wide as these had, up to the default precision: a
+    repeat that was cut short has a wide one, which would hide any wander.
     """
     intervals = [trial.ratio_ci for trial in repeats if trial.ratio_ci]
     if len(intervals) < MIN_REPEATS:
@@ -33,7 +35,8 @@ def margin_from(repeats: Sequence[Trial]) -> float | None:
     freedom = len(intervals) - 1
     bound = scatter(repeats) * math.sqrt(freedom / float(chdtri(freedom, CONFIDENCE)))
     errors = NormalDist(0, max(bound, 1e-9))
-    halves = [math.log(high / low) / 2 for low, high in intervals]
+    widest = math.log1p(Stopping().precision)
+    halves = [min(math.log(high / low) / 2, widest) for low, high in intervals]
 
     def shortfall(widening: float) -> float:
         return COVERAGE - fmean(2 * errors.cdf(half + widening) - 1 for half in halves)
