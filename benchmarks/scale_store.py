@@ -7,12 +7,14 @@ The records are synthetic. Other scripts use `build` for a database of their own
 """
 
 import argparse
+import os
 import subprocess
 import sys
 import tempfile
 import time
 from dataclasses import replace
 from pathlib import Path
+from statistics import median
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
 
@@ -27,7 +29,7 @@ ROUNDS = 50  # with 5 replicates and 4 variants, 1,000 samples a comparison
 TARGET_S = 1.0
 QUERIES = {
     "results": "SELECT workload, variant, geomean(ratio) FROM results GROUP BY ALL",
-    "results, one case": "FROM results WHERE workload = 'work3' AND (params->>'n') = '100'",
+    "results of one case": "FROM results WHERE workload = 'work3' AND (params->>'n') = '100'",
     "best": "SELECT workload, params, variant, time_ns FROM best",
     "history": "SELECT max(change) FROM history",
     "samples": "SELECT variant, avg(time_ns) FROM samples GROUP BY ALL",
@@ -63,15 +65,18 @@ def _comparison(number: int):
     )
 
 
-def seconds_for(db: Path, query: str) -> float:
-    """The median of five whole commands, start-up included."""
-    times = []
+def seconds_for(db: Path, query: str) -> tuple[float, float]:
+    """Median wall and CPU time of five whole commands, start-up included."""
+    walls, cpus = [], []
     for _ in range(5):
-        start = time.perf_counter()
+        start, before = time.perf_counter(), os.times()
         command = [sys.executable, "-m", "xbench", "sql", query, "--json", "--db", db]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        times.append(time.perf_counter() - start)
-    return sorted(times)[2]
+        walls.append(time.perf_counter() - start)
+        after = os.times()
+        user = after.children_user - before.children_user
+        cpus.append(user + after.children_system - before.children_system)
+    return median(walls), median(cpus)
 
 
 def measure(db: Path, comparisons: int) -> dict[str, float]:
@@ -79,7 +84,9 @@ def measure(db: Path, comparisons: int) -> dict[str, float]:
     if not db.exists():
         build(db, comparisons)
         print(f"Built {comparisons:,} comparisons in {time.perf_counter() - start:.0f} s.")
-    figures = {f"{name} (s)": seconds_for(db, query) for name, query in QUERIES.items()}
+    figures = {}
+    for name, query in QUERIES.items():
+        figures[f"{name}, wall s"], figures[f"{name}, CPU s"] = seconds_for(db, query)
     return figures | {"file (MB)": db.stat().st_size / 1e6}
 
 
@@ -89,9 +96,9 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         folder = parser.parse_args().keep or Path(scratch)
         tenth, whole = (measure(folder / f"{n}.duckdb", n) for n in (1000, 10_000))
-    print(f"{'comparisons':24}{'1,000':>9}{'10,000':>9}{'growth':>9}")
+    print(f"{'comparisons':28}{'1,000':>9}{'10,000':>9}{'growth':>9}")
     for name, large in whole.items():
-        print(f"{name:24}{tenth[name]:9.2f}{large:9.2f}{large / tenth[name]:8.1f}×")
+        print(f"{name:28}{tenth[name]:9.2f}{large:9.2f}{large / tenth[name]:8.1f}×")
     slow = any(large > TARGET_S for name, large in whole.items() if name.startswith("results"))
     return int(slow or any(large > 10.5 * tenth[name] for name, large in whole.items()))
 

@@ -92,7 +92,7 @@ def planned(tmp_path, suite="suite", **options):
     ("new", "outcome", "status"),
     [
         ("120", "regression", 3),
-        ("104", "unchanged", 0),  # certain, but inside the tolerance
+        ("104", "no-regression", 0),  # certain, but inside the tolerance
         ("80", "improvement", 0),
         ("broken", "failed", 1),
     ],
@@ -110,7 +110,12 @@ def test_variants_that_are_new_gone_or_mended_are_listed_and_fail_nothing():
     Path("gone.py").unlink()
     write({"work.toml": workload("a.py", "mended.py", "new.py"), "new.py": "9", "mended.py": "9"})
     checked = run_check()
-    expected = {"a": "unchanged", "mended": "not-compared", "new": "not-compared", "gone": "gone"}
+    expected = {
+        "a": "no-regression",
+        "mended": "not-compared",
+        "new": "not-compared",
+        "gone": "gone",
+    }
     assert (outcomes(checked), checked.exit_status) == (expected, 0)
     text = "\n".join(markdown(checked))
     assert text.startswith("### xbench: no regression found, 2 not compared")
@@ -158,7 +163,7 @@ def test_an_interrupted_check_reports_what_it_has():
 
     checked = run_check(measure=measure)
     assert (outcomes(checked), checked.exit_status) == (
-        {"a": "unchanged", "b": "not-compared"},
+        {"a": "no-regression", "b": "not-compared"},
         130,
     )
 

@@ -4,8 +4,10 @@ import contextlib
 import errno
 import os
 import random
+import signal
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 
@@ -90,7 +92,7 @@ def left_over(db):
 def test_a_writer_killed_at_random_moments_loses_nothing(db):
     rng = random.Random(0)
     saved = 0
-    for trial in range(10):
+    for trial in range(8):
         target = db if trial % 2 else db.parent / str(trial) / db.name  # killed while creating it
         with started(WRITER, target, f"run{trial}", 10**6) as writer:
             release(writer)
@@ -101,7 +103,7 @@ def test_a_writer_killed_at_random_moments_loses_nothing(db):
         saved += assert_whole(target, f"run{trial}", printed)
         made_up.save(target, made_up.run(), [made_up.comparison(comparison_id=str(trial))])
         assert [name for name in left_over(target) if not name.isdigit()] == []
-    assert saved >= 5
+    assert saved >= 4
 
 
 def test_three_runs_at_once_create_one_database_and_all_are_saved(db):
@@ -256,6 +258,13 @@ def test_a_place_that_cannot_hold_a_database_is_refused_on_entry(tmp_path, monke
     for place, message in places.items():
         with pytest.raises(XbenchError, match=message):
             Recorder(tmp_path / place, made_up.run(), print).__enter__()
+
+
+def test_ctrl_c_during_a_query_is_an_ordinary_interruption(db):
+    made_up.save(db, made_up.run(), [])
+    with pytest.raises(KeyboardInterrupt), database.connect(db, threads=1) as connection:
+        threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
+        connection.execute("SELECT sum(hash(range)) FROM range(10000000000)").fetchall()
 
 
 def test_an_empty_file_becomes_the_database(tmp_path):

@@ -131,6 +131,7 @@ def test_no_thread_and_no_connection_outlives_a_write(db, monkeypatch):
 
 def test_memory_stays_flat_over_a_long_run(db, monkeypatch):
     monkeypatch.setattr(recorder, "_REMEMBERED", 50)
+    monkeypatch.setattr(recorder, "TAKE_IN_EVERY_S", 1000)
     monkeypatch.setattr(os, "fsync", lambda _: None)
     template = made_up.comparison(rounds=1)
     held = []
@@ -141,5 +142,5 @@ def test_memory_stays_flat_over_a_long_run(db, monkeypatch):
             if number in (199, 999):
                 held.append(tracemalloc.get_traced_memory()[0])
         tracemalloc.stop()
-    assert held[1] - held[0] < 4_000_000 / 10  # the records themselves are over 4 MB
+    assert held[1] - held[0] < 400_000  # keeping the rows would take several megabytes
     assert sql(db, "SELECT comparisons FROM runs") == [{"comparisons": 1000}]

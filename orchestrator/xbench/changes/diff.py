@@ -19,8 +19,6 @@ from xbench.store.read import load_run, machine_margin
 
 Document = dict[str, Any]
 
-_WORDS = {"undecided": "within drift"}
-
 
 def diff(db: Path, old_id: str, new_id: str) -> Document:
     old_run, old_comparisons = load_run(db, old_id, slices=False)
@@ -112,7 +110,7 @@ def _cells(row: Document) -> Iterator[list[str]]:
 def _change_cells(change: Document | None, not_judged: str | None) -> list[str]:
     if change is None:
         return ["", "", not_judged or ""]
-    word = _WORDS.get(change["verdict"], change["verdict"]) or not_judged or ""
+    word = change["verdict"] or not_judged or ""
     return [percent(change["estimate"]), percent_range(change["interval"]), word]
 
 

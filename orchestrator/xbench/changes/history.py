@@ -149,7 +149,7 @@ def history_lines(series: list[Document], last: int) -> Iterator[str]:
         if len(each["points"]) > last:
             yield f"{len(each['points']) - last} earlier results are left out; see --last."
         yield ""
-    closing = "A change is called faster or slower only if drift between runs can't explain it."
+    closing = "A change is called faster or slower only if noise and drift can't explain it."
     yield from textwrap.wrap(closing if series else "Every variant was skipped.", 80)
 
 

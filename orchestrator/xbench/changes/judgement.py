@@ -14,7 +14,7 @@ from xbench.records import Comparison, VariantResult
 FAMILY_ERROR = 0.05
 
 Outcome = Literal[
-    "regression", "failed", "undecided", "improvement", "unchanged", "not-compared", "gone"
+    "regression", "failed", "undecided", "improvement", "no-regression", "not-compared", "gone"
 ]
 
 
@@ -74,7 +74,7 @@ def _outcome(estimate: float, low: float, high: float, tolerance: float) -> Outc
         return "regression" if low > 1 else "undecided"
     if estimate < 1 / (1 + tolerance) and high < 1:
         return "improvement"
-    return "unchanged"
+    return "no-regression"
 
 
 def _trouble(result: VariantResult) -> str:

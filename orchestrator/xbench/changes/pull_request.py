@@ -19,17 +19,17 @@ _HEADER = ("Case", "Variant", "Old", "New", "Change", "Interval", "Result")
 
 def markdown(checked: Checked) -> Iterator[str]:
     ordered = sorted(checked.results, key=_urgency)
-    unchanged = [each for each in ordered if each.outcome == "unchanged"]
-    notable = [each for each in ordered if each.outcome != "unchanged"]
+    quiet = [each for each in ordered if each.outcome == "no-regression"]
+    notable = [each for each in ordered if each.outcome != "no-regression"]
     yield from (f"### xbench: {_headline(checked)}", "")
     against = markdown_text(checked.against)
     yield f"Suite {markdown_text(checked.suite)} against {against} ({checked.commit[:7]})."
     yield from _table(notable)
-    if notable and unchanged:
-        yield from ("", f"<details><summary>{len(unchanged)} with no change found</summary>")
-        yield from (*_table(unchanged), "", "</details>")
+    if notable and quiet:
+        yield from ("", f"<details><summary>{len(quiet)} with no regression found</summary>")
+        yield from (*_table(quiet), "", "</details>")
     else:
-        yield from _table(unchanged)
+        yield from _table(quiet)
     for note in checked.notes:
         yield from ("", markdown_text(note))
     if tests := sum(each.ratio is not None for each in ordered):
@@ -66,7 +66,7 @@ def _table(results: list[Judged]) -> Iterator[str]:
 
 
 def _cells(judged: Judged) -> list[str]:
-    reason = judged.reason or ("no change found" if judged.outcome == "unchanged" else "")
+    reason = judged.reason or ("no regression found" if judged.outcome == "no-regression" else "")
     return [
         judged.case,
         judged.variant,
@@ -79,7 +79,7 @@ def _cells(judged: Judged) -> list[str]:
 
 
 def _method(tests: int, confidence: float) -> str:
-    together = f", so that all {tests} hold together at 95%" if tests > 1 else ""
+    together = f", so that the {tests} hold together at 95%" if tests > 1 else ""
     return (
         f"Old and new code ran interleaved. Each interval is at {100 * confidence:.6g}%{together}. "
         "A regression has its interval above zero and its change past the tolerance."

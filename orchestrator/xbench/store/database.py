@@ -59,7 +59,8 @@ def connect(
             "or name another with --db."
         )
     patience_s = PATIENCE_S if patience_s is None else patience_s
-    with closing(_open(db, write, patience_s, _SETTINGS | settings)) as connection:
+    settings = _SETTINGS | settings
+    with interruptible(), closing(_open(db, write, patience_s, settings)) as connection:
         try:
             version = _known_version(connection, db)
             if write and version < schema.current_version():
@@ -68,6 +69,17 @@ def connect(
         except duckdb.Error as error:
             action = "write to" if write else "read"
             raise XbenchError(f"Can't {action} {db}: {first_line(error)}") from error
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """DuckDB turns Ctrl-C during a query into a RuntimeError. This turns it back."""
+    try:
+        yield
+    except RuntimeError as error:
+        if str(error) == "Query interrupted":
+            raise KeyboardInterrupt from None
+        raise
 
 
 def first_line(error: Exception) -> str:

@@ -120,7 +120,7 @@ def _manifest(folder: Path) -> tuple[int, str, dict[str, int]]:
 def restore(folder: Path, db: Path) -> None:
     """Build a new, up-to-date database from an export, checking that all of it is there."""
     version, kind, counts = _manifest(folder)
-    with duckdb.connect(db, config=database.OFFLINE) as connection:
+    with database.interruptible(), duckdb.connect(db, config=database.OFFLINE) as connection:
         schema.migrate(connection, 0, version)
         for (table,) in connection.execute("SHOW TABLES").fetchall():
             if table.startswith("stored_"):

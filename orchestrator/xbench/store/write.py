@@ -7,7 +7,6 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 
 import duckdb
-import numpy as np
 
 from xbench.records import Slice
 from xbench.store import schema
@@ -95,6 +94,8 @@ def _insert(connection: duckdb.DuckDBPyConnection, table: str, rows: list[Row]) 
 
 
 def _insert_slices(connection: duckdb.DuckDBPyConnection, groups: list[Row]) -> None:
+    import numpy as np  # slow to import, and a query does not need it
+
     counts = [len(group["slices"]) for group in groups]
     cells = chain.from_iterable(chain.from_iterable(group["slices"] for group in groups))
     matrix = np.fromiter(cells, np.float64).reshape(-1, len(Slice._fields))

@@ -1,0 +1,84 @@
+"""Files from every released format open whole. Those in formats/ are never written again."""
+
+import shutil
+from pathlib import Path
+
+import duckdb
+import pytest
+
+import full_records
+import made_up
+from xbench.errors import XbenchError
+from xbench.store import schema
+from xbench.store.export import export
+from xbench.store.merge import import_files
+from xbench.store.query import describe_views, sql
+from xbench.store.read import load_run
+from xbench.store.selftests import load_selftests
+
+FORMATS = Path(__file__).parent / "formats"
+
+
+@pytest.fixture(params=range(1, schema.current_version() + 1))
+def released(request, tmp_path):
+    return shutil.copyfile(FORMATS / f"{request.param}.duckdb", tmp_path / "released.duckdb")
+
+
+def assert_whole(db):
+    assert load_run(db, "run-1") == (full_records.run(), [full_records.comparison()])
+    assert load_selftests(db) == [full_records.selftest()]
+    for name in (*schema.TABLES, *(view["view"] for view in describe_views())):
+        assert sql(db, f"FROM {name}"), name
+
+
+def columns(db):
+    return sql(db, "SELECT table_name, column_name, data_type FROM duckdb_columns() ORDER BY ALL")
+
+
+def test_a_released_database_opens_whole_and_takes_new_results(released):
+    assert_whole(released)
+    made_up.save(released, made_up.run("later"), [made_up.comparison()])
+    assert_whole(released)
+    assert len(load_run(released, "later")[1]) == 1
+
+
+def test_no_table_or_view_changes_without_a_migration(released, tmp_path):
+    load_run(released, None)
+    made_up.save(tmp_path / "fresh.duckdb", made_up.run(), [])
+    assert columns(released) == columns(tmp_path / "fresh.duckdb")
+
+
+def next_format(monkeypatch, step="ALTER TABLE stored_runs ADD COLUMN extra INTEGER DEFAULT 7"):
+    monkeypatch.setattr(schema, "MIGRATIONS", [*schema.MIGRATIONS, step])
+
+
+def test_an_older_database_is_migrated_when_it_is_opened(released, monkeypatch):
+    next_format(monkeypatch)
+    assert_whole(released)
+    assert sql(released, "SELECT DISTINCT extra FROM runs") == [{"extra": 7}]
+
+
+def test_a_migration_that_fails_changes_nothing(released, monkeypatch):
+    with monkeypatch.context() as patch:
+        next_format(patch, "DELETE FROM stored_slices; SELECT error('cut short')")
+        with pytest.raises(XbenchError, match="cut short"):
+            load_run(released, None)
+    assert_whole(released)
+
+
+def test_older_databases_and_exports_are_imported_and_left_as_they_are(
+    released, tmp_path, monkeypatch
+):
+    export(released, tmp_path / "export", "csv")
+    before = released.read_bytes()
+    next_format(monkeypatch)
+    for number, source in enumerate((released, tmp_path / "export")):
+        import_files(tmp_path / f"{number}.duckdb", [source])
+        assert_whole(tmp_path / f"{number}.duckdb")
+    assert released.read_bytes() == before
+
+
+def test_the_views_in_a_released_file_need_nothing_but_duckdb(released):
+    with duckdb.connect(released, read_only=True) as connection:
+        rows = connection.execute("SELECT variant, time_ns FROM best ORDER BY variant").fetchall()
+    assert rows == [("julia/loop", 1e6), ("python/numpy", 2e6)]
