@@ -1,7 +1,8 @@
 """Whether taking turns changes a variant's mean, and whether unrelated data in its file does.
 
 The mean beside one rival and beside five is held against the same worker looping alone, once before
-and once after, under the same policies. Expect about 4 minutes.
+and once after, under the same policies. Each comparison gets a budget of 20 s, since these targets
+are wide. Expect about 4 minutes.
 """
 
 import argparse

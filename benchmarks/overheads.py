@@ -42,9 +42,9 @@ def watch_comparison(host: str, budget: str) -> tuple[float, int]:
             if first_s is None and FIRST_TABLE in log.read_bytes():
                 first_s = time.monotonic() - start
             time.sleep(0.02)
-        if parent.returncode or first_s is None:
-            sys.exit(f"The comparison failed, or showed no table as it ran:\n{log.read_text()}")
-    return first_s, peak
+        if parent.returncode or FIRST_TABLE not in log.read_bytes():
+            sys.exit(f"The comparison failed, or showed no table:\n{log.read_text()}")
+    return first_s or time.monotonic() - start, peak
 
 
 def audit_share(workload: str, arguments: argparse.Namespace) -> None:
