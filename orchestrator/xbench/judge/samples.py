@@ -33,11 +33,13 @@ class Sample:
     @property
     def work_ns(self) -> float:
         """Time per call without collection."""
-        return max(self.wall_ns - self.gc_ns, 0.001) * self.own_share / self.calls
+        return max(self.wall_ns - self.gc_ns, 0.001) / max(self.wall_ns, 0.001) * self.call_ns
 
     @property
     def call_ns(self) -> float:
-        return self.wall_ns * self.own_share / self.calls
+        """Pre-empted slices are left out where there are enough others; else CPU time stands in."""
+        by_wall = max(self.wall_ns, 0.001) / self.calls
+        return min(by_wall, self.cpu_ns / self.all_calls) if self.preempted else by_wall
 
     @property
     def all_calls(self) -> int:
@@ -53,8 +55,7 @@ class Sample:
 
     @property
     def own_share(self) -> float:
-        """The part of the slice for which it had the core. Pre-empted slices are left out where
-        there are enough others; where they must count, this corrects them."""
+        """The part of the slice for which it had the core."""
         return self.cpu_ns / self.elapsed_ns if self.preempted else 1.0
 
 

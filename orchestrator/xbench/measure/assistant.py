@@ -7,13 +7,17 @@ from typing import Any
 import numpy as np
 
 from xbench.judge.agreement import Agreement, agreement
-from xbench.judge.outputs import Tolerance, real_width
+from xbench.judge.outputs import Tolerance, difference, real_width
 from xbench.measure.crew import Crew, code_of
 from xbench.measure.inputs import make_inputs
 from xbench.measure.tally import Tally
 from xbench.runtime.process import Message, WorkerError
 from xbench.spec.model import Case, Function, Input, Variant
 from xbench.worker.values import read_output
+
+
+def identical(one: Message, other: Message) -> bool:
+    return difference(read_output(one), read_output(other), Tolerance(rtol=0, atol=0)) is None
 
 
 class Assistant:

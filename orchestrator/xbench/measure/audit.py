@@ -3,7 +3,7 @@
 import contextlib
 
 from xbench.judge.findings.julia import dispatch_could_matter
-from xbench.measure.assistant import Assistant
+from xbench.measure.assistant import Assistant, identical
 from xbench.measure.entrant import Entrant, at_own_risk, standing
 from xbench.measure.first_calls import judge_output
 from xbench.measure.inputs import can_redraw, input_bytes
@@ -27,7 +27,8 @@ def audit(tally: Tally, entrants: list[Entrant], assistant: Assistant) -> None:
         if entrant.evidence.timed and tally.expected is not None:
             with at_own_risk(entrant.evidence, AFTER_TIMING):
                 output = _call(tally, entrant, assistant, 0, "again")["output"]
-                judge_output(tally, entrant, assistant, output, tally.expected, AFTER_TIMING)
+                if not identical(output, entrant.first["output"]):
+                    judge_output(tally, entrant, assistant, output, tally.expected, AFTER_TIMING)
     if input_bytes(tally.case) < SECOND_INPUTS_BELOW_BYTES:
         _try_second_inputs(tally, standing(entrants), assistant)
 
@@ -102,14 +103,12 @@ def _judge_second(
     expected: Message,
     binding: bool,
 ) -> None:
-    first = tally.expected
-    assert first is not None and tally.reference is not None
+    assert tally.expected is not None and tally.reference is not None
     if assistant.agreement(tally.case, actual, expected).difference is None:
         return
-    if assistant.agreement(tally.case, actual, first).difference is None:
-        entrant.evidence.stale = True
-    elif assistant.agreement(tally.case, expected, first).difference is None:
-        tally.evidence[tally.reference].stale = True  # it is the reference that did not move
+    moved = not identical(actual, entrant.first["output"])
+    if moved == identical(expected, tally.expected):  # one of the two stood still
+        (tally.evidence[tally.reference] if moved else entrant.evidence).stale = True
     elif binding:
         judge_output(tally, entrant, assistant, actual, expected, ON_SECOND)
 

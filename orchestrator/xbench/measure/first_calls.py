@@ -146,7 +146,13 @@ def judge_output(
     expected: Message,
     when: str = "",
 ) -> None:
-    found = assistant.agreement(tally.case, actual, expected)
+    case = tally.case
+    # A user's check may expect the two sides to differ, which the reference does not from itself.
+    is_reference = entrant.name.removesuffix("#2") == tally.reference and case.check.function
+    usual = replace(case, check=replace(case.check, function=None))
+    if is_reference and not assistant.agreement(usual, actual, expected).difference:
+        return
+    found = assistant.agreement(case, actual, expected)
     if found.difference:
         entrant.evidence.end("wrong-output", when + found.difference)
     elif found.single:

@@ -1,0 +1,124 @@
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from scripted import case, evidence, replicate, sample
+from xbench.judge.findings import CHECKS, findings_for
+from xbench.judge.findings.scene import Scene
+from xbench.spec.model import Input
+
+STEADY = [sample(1e5)] * 12
+SITE = {"callee": "*", "in_loop": True, "place": "f.jl:3"}
+ON_THREADS = [sample(1e5, thread_cpu_ns=5e5)] * 12
+
+
+def codes(subject, rival=None, the_case=None, **scene):
+    rival = rival or evidence("python/a", STEADY)
+    found = findings_for(subject, Scene(the_case or case(), [rival, subject], rival, **scene))
+    return [finding.code for finding in found]
+
+
+def julia(samples=STEADY, **more):
+    return evidence("julia/b", samples, **more)
+
+
+@pytest.mark.parametrize(
+    ("subject", "code"),
+    [
+        (julia(status="wrong-output", reason="it differs."), "wrong-output"),
+        (julia(output_dtypes={"float32"}), "dtype-differs"),
+        (julia(single_precision=True), "dtype-differs"),
+        (julia(changed=["x"]), "mutates-input"),
+        (julia(lazy="a view of its input"), "lazy-output"),
+        (julia(stale=True), "no-work"),
+        (julia(unseen_and_seen_ns=(1e6, 1e3)), "no-work"),
+        (julia([sample(1e5, compile_ns=5e5)] * 12), "compiles-while-timed"),
+        (julia(dispatch_sites=[SITE], inspection={"allocations": 999}), "type-unstable"),
+        (julia(ON_THREADS), "extra-threads"),
+        (julia([sample(1e5, gc_ns=1e6)] * 12), "gc-heavy"),
+        (julia([sample(0.8e5, gc_ns=0)] * 11 + [sample(0.8e5, gc_ns=31e5)]), "gc-heavy"),
+        (julia([sample(1e5 * 1.05**step) for step in range(12)]), "drift"),
+        (julia([sample(1e5 * 0.95**step) for step in range(12)]), "drift"),
+        (julia([sample(1e5, page_faults=1000)] * 12), "page-faults"),
+        (julia(subnormal_share=0.5), "subnormals"),
+        (julia(speedup_without_subnormals=9), "subnormals"),
+    ],
+)
+def test_each_kind_of_evidence_gives_its_finding_and_no_other(subject, code):
+    assert codes(subject) == [code]
+
+
+@pytest.mark.parametrize(
+    "subject",
+    [
+        julia(output_dtypes={"float64", "complex128", "int32", "bool"}),
+        julia([sample(1e5, gc_ns=1e5)] * 12),
+        julia([sample(1e5)] * 6 + [sample(2e5)] * 6),
+        julia(dispatch_sites=[SITE | {"in_loop": False}], inspection={"allocations": 999}),
+        julia([sample(1e5, page_faults=3)] * 12),
+    ],
+    ids=["other kinds", "some garbage", "the machine slowed", "function barrier", "few faults"],
+)
+def test_clean_code_gets_no_finding(subject):
+    assert codes(subject) == []
+
+
+def test_speeding_up_during_warm_up_is_no_drift_but_slowing_is():
+    def with_warmup(factor):
+        subject = julia()
+        subject.replicates = [
+            replicate(STEADY, [sample(1e5 * factor**step) for step in range(-36, 0)])
+        ] * 5
+        return codes(subject)
+
+    assert with_warmup(0.9) == []
+    assert with_warmup(1.1) == ["drift"]
+
+
+def test_views_on_both_sides_are_a_fair_comparison():
+    assert codes(julia(lazy="a view"), evidence("python/a", STEADY, lazy="a view")) == []
+
+
+def test_threads_within_the_policy_are_no_finding():
+    two = case(threads=2)
+    assert codes(julia(ON_THREADS, policies={"blas_threads": 2}), the_case=two) == []
+    assert codes(julia(ON_THREADS, policies={"blas_threads": 4}), the_case=two) == ["extra-threads"]
+
+
+def test_a_folded_loop_is_no_work_but_a_merely_quick_one_is():
+    scalar = case(inputs=(Input("n", "literal", value=10**6),))
+    assert codes(julia([sample(2)] * 12), the_case=scalar) == ["no-work"]
+    assert codes(julia([sample(25)] * 12), the_case=scalar) == []
+    assert codes(julia([sample(2)] * 12)) == []
+
+
+def test_different_blas_matters_only_where_both_sides_use_it():
+    def with_blas(name, used):
+        rival = evidence("python/a", STEADY, software={"blas": "openblas 0.3.1"}, uses_blas=True)
+        return codes(julia(software={"blas": name}, uses_blas=used), rival)
+
+    assert with_blas("mkl", True) == ["different-blas"]
+    assert with_blas("mkl", False) == []
+    assert with_blas("openblas 0.3.2", True) == []
+
+
+def test_a_wide_interval_is_noisy_once_the_budget_is_spent():
+    subject = julia()
+    subject.replicates = [replicate([sample(ns)] * 12) for ns in (1e5, 2e5, 1e5, 3e5, 1e5)]
+    assert codes(subject) == []
+    assert codes(subject, out_of_time=True) == ["noisy"]
+    assert codes(julia(), disturbed=True) == ["noisy"]
+
+
+def test_an_accepted_finding_keeps_its_reason():
+    subject = julia(changed=["x"])
+    subject.variant = replace(subject.variant, accept={"mutates-input": "It is in place."})
+    (finding,) = findings_for(subject, Scene(case(), [subject], subject))
+    assert finding.accepted == "It is in place."
+
+
+@pytest.mark.parametrize("check", CHECKS)
+def test_every_finding_has_its_section_in_the_manual(check):
+    manual = (Path(__file__).parents[2] / "docs" / "findings.md").read_text(encoding="utf-8")
+    assert f"## `{check.__name__.replace('_', '-')}`" in manual

@@ -1,0 +1,144 @@
+import random
+from itertools import groupby
+
+import pytest
+
+from scripted import runner, sample
+from xbench.measure.rounds import MAX_ROUNDS, MIN_ROUNDS, Pace, Rounds
+from xbench.measure.warmup import warm_up
+from xbench.spec.model import Policies
+
+
+def measured(*runners):
+    for each in runners:
+        warm_up(each)
+        each.worker.log.clear()
+    rounds = Rounds(runners, Pace(0.03, 1.5e9, 6e9), random.Random(0))
+    return rounds, rounds.measure()
+
+
+def collecting(every, pause_ns, full, offset=0):
+    def call(number):
+        due = (number + offset) % every == every - 1
+        return {
+            "ns": 4e5,
+            "gc_ns": due * pause_ns,
+            "collections": due,
+            "full_collections": due * full,
+        }
+
+    return call
+
+
+def test_each_round_gives_every_variant_one_slice_in_a_shuffled_order():
+    log = []
+    rounds, means = measured(*(runner(name, lambda _: 1e5, log) for name in "abc"))
+    orders = ["".join(name for name, _, _ in log[i : i + 3]) for i in range(0, len(log), 3)]
+    assert rounds.count == MIN_ROUNDS
+    assert {"".join(sorted(order)) for order in orders} == {"abc"}
+    assert len(set(orders)) > 3
+    assert means["a"].mean_ns == 1e5
+
+
+def test_short_calls_get_an_untimed_call_first_and_long_ones_do_not():
+    log = []
+    measured(runner("short", lambda _: 1e5, log), runner("long", lambda _: 5e7, log))
+    assert {(name, fields["refill"]) for name, _, fields in log} == {
+        ("short", True),
+        ("long", False),
+    }
+
+
+def test_a_noisy_variant_gets_more_rounds():
+    noise = random.Random(1)
+    rounds, _ = measured(
+        runner("a", lambda _: 4e6 * noise.uniform(0.7, 1.3)), runner("b", lambda _: 4e6)
+    )
+    assert rounds.count == MAX_ROUNDS
+
+
+def test_a_preempted_round_is_done_again_for_all_variants():
+    unlucky = runner("a", lambda _: 1e5, stolen=lambda number: 3e6 * (number % 3 == 0))
+    rounds, means = measured(unlucky, runner("b", lambda _: 2e5))
+    assert rounds.redone == rounds.count - MIN_ROUNDS > 0
+    assert means["a"].kept == means["b"].kept
+    assert means["a"].mean_ns == 1e5
+    assert not rounds.disturbed
+
+
+def test_code_that_sleeps_is_never_taken_for_preempted():
+    rounds, means = measured(runner("a", lambda _: {"ns": 4e6, "sleeps": 1}, stolen=lambda _: 4e6))
+    assert rounds.redone == 0
+    assert means["a"].mean_ns > 4e6
+
+
+def test_a_machine_that_never_gives_a_clean_round_still_ends_and_says_so():
+    rounds, means = measured(runner("a", lambda _: 1e5, stolen=lambda _: 4e6))
+    assert rounds.disturbed
+    assert means["a"].mean_ns == pytest.approx(1e5, rel=0.05)
+
+
+def test_time_lost_in_the_untimed_call_is_not_taken_off_the_timed_ones():
+    assert (
+        sample(1e5, untimed_calls=1, cpu_ns=1.1e6, thread_cpu_ns=1.1e6, elapsed_ns=9e6).call_ns
+        == 1e5
+    )
+
+
+@pytest.mark.parametrize("offset", range(0, 11, 2))
+def test_the_mean_covers_whole_full_cycles_wherever_they_start(offset):
+    _, means = measured(
+        runner("a", collecting(11, 170e6, True, offset)), runner("b", lambda _: 1e5)
+    )
+    assert means["a"].mean_ns == pytest.approx(4e5 + 170e6 / 11, rel=0.1)
+    assert means["a"].work_ns == pytest.approx(4e5)
+
+
+def test_full_cycles_run_unbroken_between_the_rivals_rounds():
+    log = []
+    measured(runner("a", collecting(11, 170e6, True), log), runner("b", lambda _: 1e5, log))
+    assert [name for name, _ in groupby(name for name, _, _ in log)] == ["b", "a", "b"]
+
+
+def test_a_full_collection_that_survivors_foretell_is_waited_for():
+    def call(number):
+        young, full = number % 10 == 9, number % 1000 == 999
+        live = 100_000_000 + 150_000 * (number // 10 % 2) + 70_000 * (number // 10 % 3)
+        spent = {"gc_ns": full * 150e6, "collections": young, "full_collections": full}
+        return {"ns": 4e5, "allocated_bytes": 10**6, "live_bytes": live, **spent}
+
+    _, means = measured(runner("a", call))
+    assert means["a"].mean_ns == pytest.approx(4e5 + 150e6 / 1000, rel=0.03)
+
+
+def test_a_full_collection_that_never_comes_again_is_not_charged():
+    _, means = measured(runner("a", collecting(10**9, 170e6, True, offset=10**9 - 100)))
+    assert means["a"].mean_ns == pytest.approx(4e5)
+
+
+def test_rare_young_collections_are_averaged_over_whole_cycles():
+    _, means = measured(runner("a", collecting(100, 8e6, False, offset=90)))
+    assert means["a"].mean_ns == pytest.approx(4e5 + 8e6 / 100, rel=0.02)
+
+
+def test_a_variant_that_fails_midway_leaves_the_others_measured():
+    broken = runner("a", lambda _: 1e5, fails_after=12)
+    _, means = measured(broken, runner("b", lambda _: 1e5))
+    assert broken.failure.reason == "it broke"
+    assert list(means) == ["b"]
+
+
+def test_a_fixed_count_of_calls_is_timed_singly():
+    pair = [
+        runner(name, lambda _, ns=ns: ns, policies=Policies(calls=100))
+        for name, ns in (("a", 1e5), ("b", 3e6))
+    ]
+    measured(*pair)
+    assert [each.singles_ns for each in pair] == [[1e5] * 100, [3e6] * 100]
+
+
+def test_calls_of_a_minute_get_one_round():
+    slow = runner("a", lambda _: 60e9)
+    slow.call_ns = 60e9
+    rounds, means = measured(slow)
+    assert (rounds.count, slow.worker.calls, means["a"].mean_ns) == (1, 1, 60e9)
