@@ -71,11 +71,13 @@ async def be_machines(address: str, count: int, case_s: float) -> None:
                 due += case_s * slowness * weight / REPLICATES
                 time.sleep(max(0, due - time.monotonic()))
                 emit(Record(position, record.complete, packed))
-        print(start, due, flush=True)  # time that this script ran late does not count as busy
+        # Time that this script ran late does not count as busy.
+        os.write(sys.stdout.fileno(), f"{start} {due}\n".encode())
         return End("done")
 
     remote.report, remote.supervise = report, supervise
-    settings = {"host": "127.0.0.1", "dashboard_address": None, "nthreads": 1, "memory_limit": 0}
+    settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "dashboard": False}
+    settings |= {"nthreads": 1, "memory_limit": 0}
     await asyncio.gather(*(Worker(address, name=n, **settings) for n in range(count)))
     print("ready", file=sys.stderr, flush=True)
     await asyncio.Event().wait()

@@ -61,6 +61,12 @@ def test_a_file_inside_a_package_brings_the_package(home):
     assert travelling(cases_of(files, "top/sub/k.py:f")) == set(files)
 
 
+def test_a_file_of_an_installed_package_leaves_the_other_installed_packages(home):
+    own = {"site-packages/kit/__init__.py": "", "site-packages/kit/k.py": "import large"}
+    cases = cases_of(own | {"site-packages/large/__init__.py": ""}, "site-packages/kit/k.py:f")
+    assert travelling(cases) == set(own)
+
+
 def test_makers_and_checks_travel(home):
     files = {"a.py": "", "make.py": "import seeds", "seeds.py": "", "same.py": ""}
     workload = (

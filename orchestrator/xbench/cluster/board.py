@@ -79,9 +79,6 @@ class Board:
         if works:
             self._waiting.insert(0, works)
 
-    def has_work_for_anyone(self) -> bool:
-        return any(self._suits(work)[0] for batch in self._waiting for work in batch)
-
     def stranded(self) -> list[Work]:
         """What only a worker that has left could do."""
         waiting = (work for batch in self._waiting for work in batch)

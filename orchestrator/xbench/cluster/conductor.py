@@ -1,6 +1,7 @@
 """Keeps every machine busy with one batch at a time, as workers come and go."""
 
 import asyncio
+import math
 import time
 from collections import Counter
 from collections.abc import Coroutine
@@ -41,10 +42,11 @@ class Conductor:
         self._inbox, self._patience_s, self._digest = inbox, patience_s, code_digest()
         self._tasks: set[asyncio.Task[None]] = set()
         self._greeting: set[str] = set()
+        self._lost: set[str] = set()
         self._unfit: dict[str, str] = {}  # worker → why
         self._busy: set[str] = set()  # machines
         self._changed = asyncio.Event()
-        self._last_loss = -patience_s + time.monotonic()
+        self._last_loss = -math.inf
         self._look_at = 0.0
 
     async def gather_workers(self) -> None:
@@ -53,9 +55,8 @@ class Conductor:
         await self._look()
         if not self._greeting:
             self._inbox.say(f"Waiting up to {self._patience_s:g} s for a Dask worker to join.")
-            with self._link.asking_for_workers():
-                while not self._greeting and time.monotonic() < deadline:
-                    await self._pause()
+        while not self._greeting and time.monotonic() < deadline:
+            await self._pause()
         while self._greeting and not self._board.reports:
             await self._pause()
         deadline = time.monotonic() + STRAGGLERS_S
@@ -74,11 +75,12 @@ class Conductor:
         said_for = None
         while True:
             self._hand_out()
-            if not (self._busy or self._greeting or self._board.has_work_for_anyone()):
+            if not (self._busy or self._greeting - self._lost):
                 left = self._last_loss + self._patience_s - time.monotonic()
                 if left <= 0 or not self._board.stranded():
                     break
-                if said_for != (said_for := self._last_loss):
+                if said_for != self._last_loss:
+                    said_for = self._last_loss
                     self._inbox.say(f"Waiting up to {left:.0f} s for a worker to take its place.")
             await self._pause()
         for work, report, reason in self._board.impossible():
@@ -147,6 +149,7 @@ class Conductor:
     def _lose(self, worker: str) -> None:
         if report := self._board.reports.get(worker):
             self._board.leave(worker)
+            self._lost.add(worker)
             self._last_loss = time.monotonic()
             self._inbox.say(f"Lost the worker {worker} on {report.machine.name}.")
 

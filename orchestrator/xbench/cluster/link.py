@@ -95,15 +95,6 @@ class Link:
         finally:
             task.release()
 
-    @contextmanager
-    def asking_for_workers(self) -> Iterator[None]:
-        """A cluster that scales with demand starts a worker only for a task that waits."""
-        task = self._client.submit(int, pure=False)
-        try:
-            yield
-        finally:
-            task.release()
-
     async def leave(self) -> None:
         """Stop what still runs, and have the workers remove their copies of the files."""
         with suppress(Exception):

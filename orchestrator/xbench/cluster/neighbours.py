@@ -28,7 +28,9 @@ def neighbours(file: Path, import_from: Sequence[Path] = ()) -> Iterator[Path]:
     if file.suffix == ".py":
         # A folder that it names may be one that it adds to sys.path.
         roots = [import_root(file), *import_from, *filter(is_folder, mentioned)]
-        for module in {*_imports(source), *names, _top_package(file)}:
+        roots = [root for root in roots if not root.name.endswith("-packages")]  # installed
+        yield from module_files(_top_package(file), [import_root(file)])
+        for module in {*_imports(source), *names}:
             yield from module_files(module, roots)
 
 

@@ -1,6 +1,7 @@
 """What the caller runs on a Dask worker. `caller` names one run's stay on one worker."""
 
 import asyncio
+import logging
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -30,6 +31,7 @@ async def report(asked: frozenset[Want], dask_worker: Worker) -> Report:
 
 async def prepare(caller: str, names: list[str], dask_worker: Worker) -> list[str]:
     """Get ready for a job, and say which of its files are not here yet."""
+    logging.getLogger("distributed.worker").addFilter(_is_worth_logging)
     if caller not in _visits:
         _visits[caller] = Visit(lambda: _is_open(dask_worker), lambda: _forget(caller))
     _mailboxes[caller] = Mailbox()
@@ -83,6 +85,11 @@ def _renewed(caller: str) -> Visit:
 def _forget(caller: str) -> None:
     _visits.pop(caller, None)
     _mailboxes.pop(caller, None)
+
+
+def _is_worth_logging(record: logging.LogRecord) -> bool:
+    """Dask would write a line for each call of `collect`."""
+    return record.args != (collect.__name__,)
 
 
 def _is_open(worker: Worker) -> bool:
