@@ -5,6 +5,6 @@ module Primitives
 
 end
 
-elementwise(f::F, arrays...) where {F} = f.(arrays...)
+elementwise!(f::F, y, arrays...) where {F} = y .= f.(arrays...)
 
 include("elementwise.jl")

@@ -1,4 +1,4 @@
-using LoopVectorization: vmap
+using LoopVectorization: vmap!
 
 module Primitives
 
@@ -10,6 +10,6 @@ module Primitives
 
 end
 
-const elementwise = vmap
+const elementwise! = vmap!
 
 include("elementwise.jl")

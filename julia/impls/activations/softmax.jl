@@ -1,43 +1,48 @@
-# The softmax family, over the including file's `softmax` and `log_softmax`.
+# The softmax family, over the including file's `softmax!`, `log_softmax!` and `exponentials!`.
 
-"The gradient of p = softmax(x), times `sign`."
-pull_back(p, incoming, dims, sign = 1) = sign .* p .* (incoming .- sum(incoming .* p; dims))
+# The tuned variants keep their outputs between calls, which spares the collector.
+with_outputs(x, setting) = x, setting, similar(x)
+with_outputs(x, setting, incoming) = x, setting, incoming, similar(x), similar(x)
 
-softmax_forward(x, axis) = softmax(identity, x, axis)
-
-function softmax_gradient(x, axis, incoming)
-    p = softmax(identity, x, axis)
-    return p, pull_back(p, incoming, axis)
+"The result and gradient of softmax(f.(x)), where f is `identity` or `-`."
+function signed_gradient(f::F, x, axis, incoming, p = similar(x), dx = similar(x)) where {F}
+    softmax!(f, p, x, axis)
+    dx .= incoming .* p
+    dx .= f.(dx .- p .* sum(dx; dims = axis))
+    return p, dx
 end
 
-softmin_forward(x, axis) = softmax(-, x, axis)
+softmax_forward(x, axis, p = similar(x)) = softmax!(identity, p, x, axis)
+softmax_gradient(x, axis, rest...) = signed_gradient(identity, x, axis, rest...)
 
-function softmin_gradient(x, axis, incoming)
-    p = softmax(-, x, axis)
-    return p, pull_back(p, incoming, axis, -1)
-end
+softmin_forward(x, axis, p = similar(x)) = softmax!(-, p, x, axis)
+softmin_gradient(x, axis, rest...) = signed_gradient(-, x, axis, rest...)
 
-log_softmax_forward(x, axis) = log_softmax(x, axis)
+log_softmax_forward(x, axis, y = similar(x)) = log_softmax!(y, x, axis)
 
-function log_softmax_gradient(x, axis, incoming)
-    y = log_softmax(x, axis)
-    dx = exponentials(y)
+function log_softmax_gradient(x, axis, incoming, y = similar(x), dx = similar(x))
+    exponentials!(dx, log_softmax!(y, x, axis))
     dx .= incoming .- dx .* sum(incoming; dims = axis)
     return y, dx
 end
 
 axis_for(x, kind) = kind == "channel" ? 2 : ndims(x)
 
-softmax_activation_forward(x, kind) = softmax_forward(x, axis_for(x, kind))
-softmax_activation_gradient(x, kind, incoming) = softmax_gradient(
+softmax_activation_forward(x, kind, rest...) = softmax_forward(
     x,
     axis_for(x, kind),
-    incoming,
+    rest...,
+)
+softmax_activation_gradient(x, kind, rest...) = softmax_gradient(
+    x,
+    axis_for(x, kind),
+    rest...,
 )
 
-softmax_output_forward(x, label) = softmax_forward(x, 2)
+softmax_output_forward(x, label, p = similar(x)) = softmax!(identity, p, x, 2)
 
-function softmax_output_gradient(x, label, incoming)
-    p = softmax_forward(x, 2)
-    return p, eltype(x)(0.5 / size(x, 1)) .* (p .- label)
+function softmax_output_gradient(x, label, incoming, p = similar(x), dx = similar(x))
+    softmax!(identity, p, x, 2)
+    dx .= eltype(x)(0.5 / size(x, 1)) .* (p .- label)
+    return p, dx
 end

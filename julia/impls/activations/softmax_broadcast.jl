@@ -7,16 +7,16 @@ peaks(f::F, x, dims) where {F} = @fastmath mapreduce(
     init = typemin(eltype(x)),
 )
 
-exponentials(x) = exp.(x)
+exponentials!(y, x) = y .= exp.(x)
 
 "softmax(f.(x)), where f is `identity` or `-`."
-function softmax(f::F, x, dims) where {F}
-    p = exp.(f.(x) .- peaks(f, x, dims))
+function softmax!(f::F, p, x, dims) where {F}
+    p .= exp.(f.(x) .- peaks(f, x, dims))
     return p ./= sum(p; dims)
 end
 
-function log_softmax(x, dims)
-    y = x .- peaks(identity, x, dims)
+function log_softmax!(y, x, dims)
+    y .= x .- peaks(identity, x, dims)
     return y .-= log.(sum(exp, y; dims))
 end
 

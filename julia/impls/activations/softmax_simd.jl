@@ -24,28 +24,28 @@ the term at a linear index. Whichever axis is contiguous, the inner loop runs al
     return totals
 end
 
-"Returns exp(f(x) − peak), and the peak and the total of each slice along the axis."
-function shifted_exponentials(f::F, x, axis) where {F}
+"Writes exp(f(x) − peak) to `out`, and returns each slice's peak and total."
+function shifted_exponentials!(f::F, out, x, axis) where {F}
     before, n = prod(size(x, d) for d in 1:(axis - 1); init = 1), size(x, axis)
     layout = (before, n, length(x) ÷ (before * n))
     slices = ntuple(d -> d == axis ? 1 : size(x, d), ndims(x))
-    out, peaks = similar(x), fill(typemin(eltype(x)), slices)
+    peaks = fill(typemin(eltype(x)), slices)
     fold!((at, _) -> f(@inbounds x[at]), Base.FastMath.max_fast, peaks, layout)
     totals = fold!(+, zero(peaks), layout) do at, slice
         return @inbounds out[at] = Primitives.exp(f(x[at]) - peaks[slice])
     end
-    return out, peaks, totals
+    return peaks, totals
 end
 
-exponentials(x) = Primitives.exp.(x)
+exponentials!(y, x) = y .= Primitives.exp.(x)
 
-function softmax(f::F, x, axis) where {F}
-    out, _, totals = shifted_exponentials(f, x, axis)
+function softmax!(f::F, out, x, axis) where {F}
+    _, totals = shifted_exponentials!(f, out, x, axis)
     return out .*= map!(inv, totals, totals)
 end
 
-function log_softmax(x, axis)
-    out, peaks, totals = shifted_exponentials(identity, x, axis)
+function log_softmax!(out, x, axis)
+    peaks, totals = shifted_exponentials!(identity, out, x, axis)
     return out .= (x .- peaks) .- map!(log, totals, totals)
 end
 

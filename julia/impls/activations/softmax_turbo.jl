@@ -1,8 +1,7 @@
 using LoopVectorization
 
 "Calls `rows!(out, x)` on matrices whose rows run along `axis`, and returns the whole output."
-function along(rows!::F, x, axis) where {F}
-    out = similar(x)
+function along!(rows!::F, out, x, axis) where {F}
     before, n = prod(size(x, d) for d in 1:(axis - 1); init = 1), size(x, axis)
     if before == 1
         # The transpose tells @turbo that the rows themselves are contiguous.
@@ -31,10 +30,10 @@ function shifted_exponentials!(out, x, sign)
     return peaks, totals
 end
 
-exponentials(x) = vmap(exp, x)
+exponentials!(y, x) = vmap!(exp, y, x)
 
-function softmax(f::F, array, axis) where {F}
-    return along(array, axis) do out, x
+function softmax!(f::F, result, array, axis) where {F}
+    return along!(result, array, axis) do out, x
         _, totals = shifted_exponentials!(out, x, f(one(eltype(x))))
         scales = map!(inv, totals, totals)
         @turbo for j in axes(out, 2), i in axes(out, 1)
@@ -43,8 +42,8 @@ function softmax(f::F, array, axis) where {F}
     end
 end
 
-function log_softmax(array, axis)
-    return along(array, axis) do out, x
+function log_softmax!(result, array, axis)
+    return along!(result, array, axis) do out, x
         peaks, totals = shifted_exponentials!(out, x, one(eltype(x)))
         logs = vmap!(log, totals, totals)
         @turbo for j in axes(out, 2), i in axes(out, 1)

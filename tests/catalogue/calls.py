@@ -1,0 +1,205 @@
+"""Calls the built-in variants without timing them: Python's here, Julia's in one shared process."""
+
+import ast
+import atexit
+import functools
+import importlib
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from xbench.paths import data_root
+from xbench.runtime.julia import find_julia
+from xbench.spec.cases import build_cases
+from xbench.spec.options import Options
+
+WORKLOADS = sorted(path.stem for path in (data_root() / "workloads").glob("[!_]*.toml"))
+MODES = ("forward", "gradient", "task")
+
+
+def cases_of(workload, **options):
+    path = data_root() / "workloads" / f"{workload}.toml"
+    cases = build_cases([str(path)], Options(all_variants=True, **options))
+    return [case for case in cases if not case.skip_reason]
+
+
+def case_of(workload, mode="forward", **options):
+    (case,) = cases_of(workload, mode=mode, **options)
+    return case
+
+
+def variants(workloads, modes=MODES):
+    """A pytest parameter for each variant that runs on the CPU, marked with what it needs."""
+    found = []
+    for workload in workloads:
+        for case in cases_of(workload, mode=modes):
+            for variant in filter(_is_tested, case.variants):
+                packages = variant.requires if variant.language == "julia" else ()
+                marks = [pytest.mark.julia_packages(*packages)] if packages else []
+                name = f"{workload}-{case.mode}-{variant.name}"
+                found.append(pytest.param(workload, case.mode, variant, marks=marks, id=name))
+    return found
+
+
+def _is_tested(variant):
+    # torch.compile takes seconds a function, and wraps the very function that python/torch runs.
+    # torchsort must be compiled against the installed torch, so no lock file can hold it.
+    absent = "torchsort" in variant.requires and not importlib.util.find_spec("torchsort")
+    return not (variant.torch_compile or absent)
+
+
+def inputs_of(case):
+    rng = np.random.default_rng(0)
+    return [_make(spec, case, rng) for spec in case.inputs]
+
+
+def _make(spec, case, rng):
+    if spec.kind == "literal":
+        return spec.value
+    if spec.kind == "function":
+        return function_in(spec.maker.file, spec.maker.name)(rng, case.dtype, **case.params)
+    if spec.kind == "range":
+        values = np.arange(1, spec.shape[0] + 1)
+    elif spec.kind == "onehot":
+        values = rng.integers(spec.shape[1], size=(spec.shape[0], 1)) == np.arange(spec.shape[1])
+    else:
+        values = np.asarray(getattr(rng, spec.kind)(spec.low, spec.high, spec.shape))
+    return values.astype(case.dtype)[()]
+
+
+def function_in(file, name):
+    if str(file.parent) not in sys.path:
+        sys.path.append(str(file.parent))
+    return functools.reduce(getattr, name.split("."), importlib.import_module(file.stem))
+
+
+def call(variant, inputs, wrt=1, move="identity"):
+    """The variant's output as NumPy arrays. Gradients are taken for the first `wrt` inputs."""
+    if variant.language == "python":
+        return _call_python(variant, inputs, wrt)
+    file = variant.function.file
+    prepare = lookup(file, variant.prepare) if variant.prepare else "nothing"
+    arguments = ", ".join(map(literal, inputs))
+    function = lookup(file, variant.function.name)
+    return julia(f"invokelatest(call, {function}, {prepare}, {move}, Any[{arguments}])")
+
+
+def _call_python(variant, inputs, wrt):
+    for package in variant.requires:
+        pytest.importorskip(package)
+    file = variant.function.file
+    function = function_in(file, variant.function.name)
+    placed = [_place(value, variant.framework) for value in inputs]
+    arguments = function_in(file, variant.prepare)(*placed) if variant.prepare else placed
+    if variant.autograd:
+        import torch
+
+        leaves = [tensor.requires_grad_() for tensor in arguments[:wrt]]
+        result = function(*arguments[:-1])
+        incoming = torch.as_tensor(arguments[-1], dtype=result.dtype)
+        output = (result, *torch.autograd.grad(result, leaves, incoming))
+    else:
+        function(*arguments)
+        output = function(*arguments)
+    for before, after in zip(inputs, placed, strict=True):
+        if isinstance(before, np.ndarray):
+            assert np.array_equal(before, _to_numpy(after)), "it changed an input"
+    return _to_numpy(output)
+
+
+def _place(value, framework):
+    if isinstance(value, dict):
+        return {name: _place(item, framework) for name, item in value.items()}
+    if not isinstance(value, np.ndarray):
+        return value.item() if isinstance(value, np.generic) else value
+    if framework == "torch":
+        return pytest.importorskip("torch").from_numpy(value.copy())
+    return value.copy()
+
+
+def _to_numpy(value):
+    if isinstance(value, tuple):
+        return tuple(map(_to_numpy, value))
+    return value.detach().numpy() if hasattr(value, "detach") else np.asarray(value)
+
+
+def lookup(file, name):
+    return f"lookup({literal(str(file))}, {literal(name)})"
+
+
+def literal(value):
+    """A Julia expression for the value."""
+    if isinstance(value, dict):
+        pairs = (f"{literal(name)} => {literal(item)}" for name, item in value.items())
+        return f"Dict{{String,Any}}(Any[{', '.join(pairs)}])"
+    if isinstance(value, np.generic):
+        return f"{value.dtype.name.title()}({value.item()!r})"
+    if not isinstance(value, np.ndarray):
+        return json.dumps(value).replace("$", r"\$")
+    with tempfile.NamedTemporaryFile(dir=_folder().name, delete=False) as file:
+        file.write(value.tobytes("F"))
+    shape = ", ".join(map(str, value.shape))
+    return f"array({literal(file.name)}, {value.dtype.name.title()}, {shape})"
+
+
+def julia(expression):
+    process = _process()
+    print(expression, file=process.stdin, flush=True)
+    status, _, answer = process.stdout.readline().partition(" ")
+    try:
+        assert status == "ok", answer.replace(r"\n", "\n") or "Julia ended"
+        return _read(ast.literal_eval(answer))
+    finally:
+        for path in Path(_folder().name).iterdir():
+            path.unlink()
+
+
+def _read(described):
+    if not isinstance(described[0], str):
+        return tuple(map(_read, described))
+    path, dtype, shape = described
+    return np.fromfile(path, dtype).reshape(shape, order="F")
+
+
+@functools.cache
+def _folder():
+    folder = tempfile.TemporaryDirectory(prefix="xbench-catalogue-")
+    atexit.register(folder.cleanup)
+    return folder
+
+
+@functools.cache
+def _process():
+    install = find_julia(print)
+    load_path = os.pathsep.join([*([str(install.project)] if install.project else []), "@stdlib"])
+    driver = Path(__file__).with_name("driver.jl")
+    process = subprocess.Popen(
+        # Two threads, so that the threaded paths run. Nearly all the time here is compiling.
+        [install.executable, "--startup-file=no", "--threads=2", "-O0", driver, _folder().name],
+        env={**os.environ, "JULIA_LOAD_PATH": load_path, "OPENBLAS_NUM_THREADS": "1"},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        encoding="utf-8",
+    )
+    atexit.register(process.communicate)
+    return process
+
+
+def assert_agrees(actual, expected, dtype, typical=None):
+    """Holds shape, precision and every element, to a quarter of xbench's own tolerance."""
+    if isinstance(expected, tuple):
+        for got, wanted in zip(actual, expected, strict=True):
+            assert_agrees(got, wanted, dtype, typical)
+        return
+    expected = np.asarray(expected, np.float64)
+    assert (actual.shape, actual.dtype.name) == (expected.shape, dtype)
+    assert np.isfinite(actual).all()
+    rtol = {"float32": 5e-5, "float64": 2.5e-11}[dtype]
+    typical = typical or np.sqrt(np.mean(expected**2))
+    np.testing.assert_allclose(actual, expected, rtol=rtol, atol=rtol * typical)
