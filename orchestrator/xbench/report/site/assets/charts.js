@@ -30,7 +30,7 @@ const xbenchPlots = (() => {
     Object.assign(config.axis, { labelColor: ink, titleColor: ink, gridColor });
     const columns = width < NARROW ? 2 : 3;
     Object.assign(config.legend, { labelColor: ink, columns, labelLimit: width / columns - 50 });
-    config.axisYDiscrete.labelLimit = width * 0.36;
+    config.axisYDiscrete.labelLimit = Math.min(width * 0.36, 300);
     return config;
   }
 

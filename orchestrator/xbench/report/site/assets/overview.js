@@ -83,13 +83,13 @@
     if (!list.length) return element("p", {});
     const workloads = counted(distinct(list, "workload").length, "workload");
     const axes = ["mode", "dtype", "threads"].map((field) => distinct(list, field).join(", "));
-    const wins = (winner) => list.filter((one) => one.winner === winner).length;
+    const wins = (winner) => list.filter((one) => one.winner === winner).length.toLocaleString("en");
     return element(
       "p",
       { className: "coverage" },
       `Geometric mean of ${counted(list.length, "case")} in ${workloads} (${axes.join("; ")}). `,
       `Julia is faster in ${wins("julia")}, Python in ${wins("python")}`,
-      wins("") ? `, and neither clearly in ${wins("")}.` : ".",
+      wins("") !== "0" ? `, and neither clearly in ${wins("")}.` : ".",
     );
   }
 
@@ -162,17 +162,23 @@
     return element("div", { className: "scroll", tabIndex: 0 }, made);
   }
 
+  function namingFields(pool) {
+    const settings = varying(pool, ["mode", "threads"]);
+    // A dtype is named only where it tells one workload's cases apart.
+    const workloads = groups(pool, (one) => one.workload);
+    if (workloads.some((own) => distinct(own, "dtype").length > 1)) settings.push("dtype");
+    const alone = distinct(cases, "workload").length === 1 && pool[0].params;
+    // Parameters can be long, so beside a name they go last, where a cut loses least.
+    return alone ? ["params", ...settings] : ["workload", ...settings, "params"];
+  }
+
   function panel(pool, ruler) {
     const [first] = pool;
     const machine = data.machines.find(({ name }) => name === first.machine);
     const hardware = first.device === "cpu" ? machine.cpu : machine.gpus.join(", ");
     const policies = allPolicies.length > 1 ? ownPolicies(first.policies) : "";
     const about = [hardware, first.device, policies].filter(Boolean).join(" · ");
-    const workload = distinct(cases, "workload").length > 1 || !first.params ? ["workload"] : [];
-    const fields = [...workload, "params", ...varying(pool, ["mode", "threads"])];
-    // A dtype is named only where it tells one workload's cases apart.
-    const workloads = groups(pool, (one) => one.workload);
-    if (workloads.some((own) => distinct(own, "dtype").length > 1)) fields.push("dtype");
+    const fields = namingFields(pool);
     const plot = element("div", { className: "plot" });
     const details = element("details", {}, element("summary", {}, "Table"));
     const fill = () => details.append(table(pool, fields));
