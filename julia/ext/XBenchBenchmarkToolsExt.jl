@@ -13,9 +13,6 @@ function XBench.time_with_benchmarktools(@nospecialize(work), count::Int)
     return count * only(trial.times), count * only(trial.gctimes)
 end
 
-XBench.time_with_benchmarktools(
-    Call(identity, (1,)),
-    1,
-) # precompiles all but the user's code
+XBench.remembering(() -> XBench.time_with_benchmarktools(Call(identity, (1,)), 1))
 
 end

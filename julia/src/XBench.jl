@@ -8,6 +8,10 @@ using Libdl: Libdl
 using LinearAlgebra: BLAS
 using TOML: TOML
 
+# Calls on values of unknown type are left to run time. Resolved early, this package's compiled code
+# would be thrown away, and compiled again in each worker, once PythonCall added its methods.
+Base.Experimental.@max_methods 1
+
 include("channel.jl")
 include("values.jl")
 include("loading.jl")

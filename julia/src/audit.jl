@@ -38,7 +38,10 @@ end
 
 "Memory of one call."
 function inspect_call(job::Job)
-    call = Call(job.f, isempty(job.pool) ? job.arguments : fresh_arguments(job, 1)[1])
+    call = Call(
+        job.f,
+        isempty(job.pool) ? job.arguments : dynamic(fresh_arguments, job, 1)[1],
+    )
     return count_allocations(call)
 end
 
@@ -50,7 +53,7 @@ function count_allocations(call::Call)
 end
 
 @noinline function allocation_report(bytes::Int, count::Int)
-    return Message(
+    return message(
         "allocated_bytes" => bytes,
         "allocated_kind" => "total",
         "allocations" => count,
@@ -94,7 +97,7 @@ function scan!(sites, queue, code::Core.CodeInfo, @nospecialize(signature), loop
         elseif statement.head === :call && !is_builtin(statement.args[1])
             callee = statement.args[1]
             name = callee isa GlobalRef ? string(callee.name) : "a function"
-            push!(sites, Message("callee" => name, "in_loop" => hot, "place" => place))
+            push!(sites, message("callee" => name, "in_loop" => hot, "place" => place))
         end
     end
     return nothing

@@ -3,6 +3,17 @@
 
 const Message = Dict{String, Any}
 
+function message(@nospecialize(fields::Pair{String}...))
+    made = Message()
+    for field in fields
+        made[field.first::String] = field.second
+    end
+    return made
+end
+
+"Call `f` for the arguments' types at run time; see `@max_methods` in XBench.jl for why."
+const dynamic = Base.invokelatest
+
 struct Pipes
     incoming::IO
     outgoing::IO
@@ -19,8 +30,8 @@ function receive(pipes::Pipes)
     return TOML.parse(String(read(pipes.incoming, parse(Int, header))))
 end
 
-function send(pipes::Pipes, message::Message)
-    body = sprint(TOML.print, message)
+function send(pipes::Pipes, reply::Message)
+    body = sprint(TOML.print, reply)
     write(pipes.outgoing, string(sizeof(body), '\n', body))
     flush(pipes.outgoing)
     return nothing

@@ -57,7 +57,7 @@ end
 
 function describe_device(device::Cuda)
     CUDA = device.CUDA
-    described = Message("card" => CUDA.name(CUDA.device()))
+    described = message("card" => CUDA.name(CUDA.device()))
     described["cuda"] = string(CUDA.runtime_version())
     described["tf32"] = CUDA.math_mode() == CUDA.FAST_MATH
     if CUDA.stream_ordered(CUDA.device())

@@ -12,7 +12,7 @@ function bridge(
     try
         require(split(requires))
         home = load_code(
-            isempty(file) ? Message("module" => package) : Message("file" => file),
+            isempty(file) ? message("module" => package) : message("file" => file),
         )
         f = Base.invokelatest(find_function, home, name)
         ready = isempty(prepare) ? tuple : Base.invokelatest(find_function, home, prepare)
@@ -42,5 +42,6 @@ native(items::AbstractDict, T::Type) = Dict(key => native(item, T) for (key, ite
 # A PyArray misses BLAS and methods written for Array. Wrap it where its layout allows, else copy.
 function native(array::AbstractArray{T}, ::Type) where {T}
     strides(array) == Base.size_to_strides(1, size(array)...) || return Array(array)
+    # fatou-ignore discouraged-function: the Python caller holds the array until the call returns
     return unsafe_wrap(Array, Base.unsafe_convert(Ptr{T}, array), size(array))
 end

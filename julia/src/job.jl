@@ -40,7 +40,7 @@ function Job(home::Module, device::Device, request::Message)
         false,
     )
     job.inputs = read_inputs(job)
-    choose_arguments!(job)
+    dynamic(choose_arguments!, job)
     job.arguments = arguments(job, job.inputs)
     return job
 end
@@ -50,9 +50,13 @@ function choose_arguments!(job::Job)
     f = something(job.prepare, job.f)
     job.passed = collect(eachindex(job.names))
     applicable(f, job.inputs...) && return nothing
-    filter!(!=(job.output), job.passed)
+    job.output == 0 || deleteat!(job.passed, job.output)
     job.output = 0
     applicable(f, job.inputs[job.passed]...) && return nothing
+    return dynamic(refuse_arguments, job, f)
+end
+
+function refuse_arguments(job::Job, @nospecialize(f))
     given = join(
         ("$name::$(typeof(value))" for (name, value) in zip(job.names, job.inputs)),
         ", ",
@@ -75,7 +79,7 @@ function read_inputs(job::Job)
 end
 
 function arguments(job::Job, inputs::Vector{Any})
-    passed = Tuple(inputs[job.passed])
+    passed = dynamic(Tuple, inputs[job.passed])
     job.prepare === nothing && return passed
     prepared = job.prepare(passed...)
     return prepared isa Tuple ? prepared : (prepared,)
@@ -92,7 +96,7 @@ end
 
 function refill!(inputs::Vector{Any}, fresh::Vector{Any})
     for index in eachindex(inputs)
-        inputs[index] = refilled(inputs[index], fresh[index])
+        inputs[index] = dynamic(refilled, inputs[index], fresh[index])
     end
     return inputs
 end
@@ -113,13 +117,13 @@ function changed_inputs(job::Job)
     changed = String[]
     for (index, name) in enumerate(job.names)
         index == job.output && continue
-        is_same(job.inputs[index], job.descriptions[index]) || push!(changed, name)
+        dynamic(is_same, job.inputs[index], job.descriptions[index]) || push!(changed, name)
     end
     return changed
 end
 
-function is_same(@nospecialize(value), description::Message)
-    if description["kind"] == "sequence"
+function is_same(value, description::Message)
+    if value isa Union{Tuple, Dict}
         length(value) == length(description["items"]) || return false
         for (key, item) in zip(
                 get(description, "names", 1:length(value)),

@@ -23,11 +23,8 @@ function is_installed(name::AbstractString)
     return id !== nothing && Base.locate_package(id) !== nothing
 end
 
-function load_code(request::Message)
-    if haskey(request, "module")
-        package, inner... = Symbol.(split(request["module"], '.'))
-        return foldl(latest_global, inner; init = Base.require(Main, package))::Module
-    end
+function load_code(request::Message)::Module
+    haskey(request, "module") && return dynamic(load_package, request["module"])::Module
     file = request["file"]::String
     if !haskey(LOADED, file)
         name = Symbol("Variant", length(LOADED) + 1)
@@ -36,6 +33,11 @@ function load_code(request::Message)
         LOADED[file] = home
     end
     return LOADED[file]
+end
+
+function load_package(name::String)
+    package, inner... = Symbol.(split(name, '.'))
+    return foldl(latest_global, inner; init = Base.require(Main, package))
 end
 
 latest_global(home::Module, name::Symbol) = Base.invokelatest(getglobal, home, name)

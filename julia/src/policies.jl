@@ -1,13 +1,25 @@
 # Sets the policies that the environment cannot, and reads back those in force.
 
 const BALLAST = Ref(UInt8[])
+const BALLAST_BYTES = Ref(0)
+const GARBAGE_BYTES = 64 << 10 # more than a slice's own book-keeping
 
 function apply(settings::Message)
     Base.cumulative_compile_timing(true)
     BLAS.set_num_threads(settings["threads"]::Int)
-    # On a small heap the collector has two regimes, and an accident picks one. The ballast stands
-    # for a working program's data; it is never touched, so it takes no physical memory.
-    BALLAST[] = Vector{UInt8}(undef, settings["ballast_bytes"]::Int)
+    BALLAST_BYTES[] = settings["ballast_bytes"]::Int
+    return nothing
+end
+
+"""
+On a small heap the collector has two regimes, and an accident picks one. The ballast stands for a
+working program's data; it is never touched, so it takes no physical memory. It waits for the first
+sign of garbage, since placing it costs a long collection that other code has no need of.
+"""
+function note_garbage(bytes::Int)
+    if bytes > GARBAGE_BYTES && length(BALLAST[]) != BALLAST_BYTES[]
+        BALLAST[] = Vector{UInt8}(undef, BALLAST_BYTES[])
+    end
     return nothing
 end
 
@@ -58,6 +70,9 @@ function cores()
     return join([core for core in 0:1023 if isodd(mask[core ÷ 64 + 1] >> (core % 64))], ',')
 end
 
+# fatou-ignore discouraged-function: the runtime owns these strings, and never frees them
+c_text(pointer) = unsafe_string(pointer)
+
 function blas_name()
     for library in BLAS.get_config().loaded_libs
         configuration = Libdl.dlsym(
@@ -67,14 +82,14 @@ function blas_name()
         )
         configuration === nothing &&
             return String(match(r"(?:lib)?([a-zA-Z]*)", basename(library.libname))[1])
-        return "openblas " * split(unsafe_string(ccall(configuration, Cstring, ())))[2]
+        return "openblas " * split(c_text(ccall(configuration, Cstring, ())))[2]
     end
     return "none"
 end
 
 function describe_runtime(packages::Vector{String})
     options = Base.JLOptions()
-    policies = Message(
+    policies = message(
         "julia_threads" => Threads.nthreads(),
         "gc_threads" => Threads.ngcthreads(),
     )
@@ -85,9 +100,9 @@ function describe_runtime(packages::Vector{String})
     policies["ballast_bytes"], policies["live_heap_bytes"] = length(BALLAST[]), live_bytes()
     policies["optimize"] = Int(options.opt_level)
     policies["check_bounds"] = ("auto", "yes", "no")[options.check_bounds + 1]
-    policies["cpu_target"] = unsafe_string(options.cpu_target)
+    policies["cpu_target"] = c_text(options.cpu_target)
     Sys.islinux() && (policies["cores"] = cores())
-    software = Message("julia" => string(VERSION), "blas" => blas_name())
+    software = message("julia" => string(VERSION), "blas" => blas_name())
     for (id, origin) in Base.pkgorigins
         id.name in packages || continue
         version = origin.version === nothing ?
@@ -95,5 +110,5 @@ function describe_runtime(packages::Vector{String})
             origin.version
         version === nothing || (software[id.name] = string(version))
     end
-    return Message("policies" => policies, "software" => software)
+    return message("policies" => policies, "software" => software)
 end

@@ -6,40 +6,49 @@ rehearsed(x, k) = (sum(x), x .+ k)
 function rehearse(folder::String)
     file = open(joinpath(folder, "frames"), "w+")
     server = Server(Pipes(file, file), "plain")
-    server.settings = Message("gc" => "on")
+    server.settings = message("gc" => "on")
     function ask(request::Message)
         send(Pipes(file, seekstart(file)), request)
         seekstart(file)
         return send(server.pipes, answer(server, receive(server.pipes)))
     end
-    for T in (Float64, Float32, Int), shape in ((2,), (2, 2), (2, 2, 2))
+    for T in (Float64, Float32), shape in ((2,), (2, 2))
         array = merge(
             write_value(ones(T, shape), joinpath(folder, "x")),
-            Message("order" => "C"),
+            message("order" => "C"),
         )
-        scalar = write_value(one(T), joinpath(folder, "k"))
+        scalar = write_value(T == Float64 ? 1 : one(T), joinpath(folder, "k"))
         for inputs in ([array], [scalar], [array, scalar])
             names = ["x", "k"][eachindex(inputs)]
-            bound = Message("function" => "rehearsed", "names" => names, "inputs" => inputs)
-            ask(merge(bound, Message("op" => "bind")))
-            ask(Message(
+            bound = message("function" => "rehearsed", "names" => names, "inputs" => inputs)
+            ask(merge(bound, message("op" => "bind")))
+            ask(message(
                 "op" => "call",
                 "inputs" => inputs,
                 "save" => joinpath(folder, "result"),
             ))
-            ask(Message("op" => "slice", "calls" => 2, "refill" => true))
-            ask(Message("op" => "inspect"))
+            ask(message("op" => "slice", "calls" => 2, "refill" => true))
+            ask(message("op" => "inspect"))
         end
     end
-    foreach(op -> ask(Message("op" => op)), ("dispatch", "describe", "release"))
-    ask(Message("op" => "flush_subnormals", "on" => false))
+    foreach(op -> ask(message("op" => op)), ("dispatch", "describe", "release"))
+    ask(message("op" => "flush_subnormals", "on" => false))
     return close(file)
 end
 
+"Run `work`, and keep even the compiled code that it reaches only by run-time dispatch."
+function remembering(work)
+    @static VERSION >= v"1.12" && ccall(:jl_tag_newly_inferred_enable, Cvoid, ())
+    work()
+    @static VERSION >= v"1.12" && ccall(:jl_tag_newly_inferred_disable, Cvoid, ())
+    return nothing
+end
+
 if ccall(:jl_generating_output, Cint, ()) == 1
-    mktempdir(rehearse)
+    remembering(() -> mktempdir(rehearse))
     foreach(operation -> precompile(operation, (Server, Message)), values(OPERATIONS))
     precompile(serve, (String,))
+    precompile(load_code, (Message,))
     precompile(apply, (Message,))
     precompile(adopt_synchronize, (Server,))
     precompile(open_device, (String, Bool))

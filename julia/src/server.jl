@@ -25,7 +25,7 @@ function Server(pipes::Pipes, host::String)
 end
 
 function configure(server::Server, request::Message)
-    reply = Message("boot_cpu_ns" => clock_ns(PROCESS_CLOCK))
+    reply = message("boot_cpu_ns" => clock_ns(PROCESS_CLOCK))
     server.settings = request
     if get(request, "timer", "loop") == "benchmarktools"
         Base.require(Main, :BenchmarkTools)
@@ -39,10 +39,10 @@ function load(server::Server, request::Message)
     start, known = clock_ns(PROCESS_CLOCK), Set(keys(Base.pkgorigins))
     require(get(request, "requires", String[]))
     server.device = open_device(server.settings["device"], server.settings["tf32"])
-    server.home = load_code(request)
+    server.home = dynamic(load_code, request)::Module
     Base.invokelatest(adopt_synchronize, server)
     append!(server.packages, id.name for id in keys(Base.pkgorigins) if !(id in known))
-    return Message("load_cpu_ns" => clock_ns(PROCESS_CLOCK) - start)
+    return message("load_cpu_ns" => clock_ns(PROCESS_CLOCK) - start)
 end
 
 function adopt_synchronize(server::Server)
@@ -54,10 +54,10 @@ end
 function bind_job(server::Server, request::Message)
     server.job = nothing
     GC.enable(true)
-    job = server.job = Job(server.home, server.device, request)
+    job = server.job = dynamic(Job, server.home, server.device, request)
     GC.enable(server.settings["gc"] == "on")
     waits = server.device.synchronize !== nothing
-    return Message("transfer_ns" => job.transfer_ns, "waits" => waits)
+    return message("transfer_ns" => job.transfer_ns, "waits" => waits)
 end
 
 function release(server::Server, ::Message)
@@ -67,36 +67,37 @@ end
 
 function call(server::Server, request::Message)
     job = server.job::Job
-    haskey(request, "inputs") && replace_inputs!(job, request["inputs"])
+    haskey(request, "inputs") && dynamic(replace_inputs!, job, request["inputs"])
     # Compiled apart from the call, so that each has its own time-out.
-    send(server.pipes, Message("compiling" => true))
+    send(server.pipes, message("compiling" => true))
     signature = Tuple{Core.Typeof(job.f), map(Core.Typeof, job.arguments)...}
     start = time_ns()
     precompile(signature)
     compiling_ns = Int(time_ns() - start)
-    send(server.pipes, Message("compiling" => false))
+    send(server.pipes, message("compiling" => false))
     drain(job.device)
-    compiled, start = compile_ns(), time_ns()
+    allocated, compiled, start = Base.gc_total_bytes(Base.gc_num()), compile_ns(), time_ns()
     result = job.f(job.arguments...)
     drain(job.device)
     wall_ns = Int(time_ns() - start)
     compiled = compile_ns() - compiled
-    reply = Message(
+    note_garbage(Int(Base.gc_total_bytes(Base.gc_num()) - allocated))
+    reply = message(
         "wall_ns" => compiling_ns + wall_ns,
         "compile_ns" => compiling_ns + compiled,
     )
     changed = reply["changed"] = changed_inputs(job)
     job.output == 0 || (result = job.inputs[job.output])
-    lazy = laziness(result, job, changed)
+    lazy = dynamic(laziness, result, job, changed)
     lazy === nothing || (reply["lazy"] = lazy)
     haskey(request, "save") && (reply["output"] = write_value(result, request["save"]))
-    isempty(changed) || keep_inputs_fresh!(job)
+    isempty(changed) || dynamic(keep_inputs_fresh!, job)
     return reply
 end
 
 slice(server::Server, request::Message) = time_slice(server.job, server.timer, request)
 inspect(server::Server, ::Message) = inspect_call(server.job)
-dispatch(server::Server, ::Message) = Message("sites" => dispatch_sites(server.job))
+dispatch(server::Server, ::Message) = message("sites" => dispatch_sites(server.job))
 
 function settle(::Server, ::Message)
     settle_collector()
@@ -109,11 +110,11 @@ function collect_now(::Server, request::Message)
 end
 
 function flush_subnormals(::Server, request::Message)
-    return Message("supported" => set_zero_subnormals(request["on"]::Bool))
+    return message("supported" => set_zero_subnormals(request["on"]::Bool))
 end
 
 function describe(server::Server, ::Message)
-    reply = describe_runtime(["BenchmarkTools"; "PythonCall"; server.packages])
+    reply = describe_runtime(push!(copy(server.packages), "BenchmarkTools", "PythonCall"))
     reply["host"], reply["peak_bytes"] = server.host, peak_bytes()
     reply["timer"] = server.timer === time_with_loop ? "loop" : "benchmarktools"
     reply["device"] = describe_device(server.device)
@@ -140,7 +141,7 @@ function answer(server::Server, request::Message)
         return Base.invokelatest(OPERATIONS[request["op"]], server, request)::Message
     catch error
         reason = printable(Base.invokelatest(explain, error, catch_backtrace()))
-        return Message(
+        return message(
             "status" => error isa Unavailable ? "skipped" : "failed",
             "reason" => reason,
         )

@@ -41,10 +41,14 @@ function time_with_benchmarktools end
 
 "Wall and collection time of `count` calls, with the device drained at both ends."
 function time_calls(job::Job, @nospecialize(timer), count::Int, flush::Bool)
-    device = job.device
-    if isempty(job.pool) && device.synchronize === nothing
+    if isempty(job.pool) && job.device.synchronize === nothing
         return timer(Call(job.f, job.arguments), count)::NTuple{2, Float64}
     end
+    return dynamic(time_burst, job, timer, count, flush)::NTuple{2, Float64}
+end
+
+function time_burst(job::Job, @nospecialize(timer), count::Int, flush::Bool)
+    device = job.device
     arguments = isempty(job.pool) ? [job.arguments] : fresh_arguments(job, count)
     burst = Burst(job.f, arguments, count, device.synchronize)
     flush && flush_cache(device)
@@ -73,8 +77,9 @@ function time_slice(job::Job, @nospecialize(timer), request::Message)
         String(key) => now - before[key]
         for (key, now) in pairs(read_counters())
     )
-    job.timed ||
-        (reply["compile_ns"] = 0) # the timer itself is compiled before its clock starts
+    # The first slice compiles the timer, before its clock starts.
+    job.timed || (reply["compile_ns"] = 0)
+    job.timed && note_garbage(reply["allocated_bytes"]::Int)
     job.timed = true
     reply["wall_ns"], reply["gc_ns"], reply["event_ns"] = sum(walls), gc_ns, device_ns
     reply["singles_ns"] = singly ? walls : Float64[]

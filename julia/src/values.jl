@@ -12,33 +12,32 @@ const DTYPES = Dict{String, DataType}(
 const DTYPE_NAMES = Dict{DataType, String}(T => name for (name, T) in DTYPES)
 
 function read_array(value::Message)
-    shape = Tuple(Int[size for size in value["shape"]])
-    by_rows = value["order"] == "C" && length(shape) > 1
-    stored = Array{DTYPES[value["dtype"]]}(undef, by_rows ? reverse(shape) : shape)
-    file = open(value["path"]::String)
-    try
-        read!(seek(file, value["offset"]::Int), stored)
-    finally
-        close(file)
-    end
+    shape = dynamic(Tuple, Int[size::Int for size in value["shape"]::Vector])
+    return dynamic(read_array, DTYPES[value["dtype"]::String], shape, value)
+end
+
+function read_array(::Type{T}, shape::Dims{N}, value::Message) where {T, N}
+    by_rows = N > 1 && value["order"]::String == "C"
+    stored = Array{T}(undef, by_rows ? reverse(shape) : shape)
+    open(file -> read!(seek(file, value["offset"]::Int), stored), value["path"]::String)
     by_rows || return stored
-    flip = Tuple(length(shape):-1:1)
-    get(value, "layout", "") == "C" && return PermutedDimsArray(stored, flip)
+    flip = reverse(ntuple(identity, N))
+    get(value, "layout", "")::String == "C" && return PermutedDimsArray(stored, flip)
     return permutedims(stored, flip)
 end
 
 function read_value(value::Message, @nospecialize(array = read_array))
-    kind = value["kind"]
-    if kind == "array"
-        return isempty(value["shape"]) ? read_array(value)[] : array(value)
-    elseif kind == "sequence"
-        items = Any[read_value(item, array) for item in value["items"]]
-        haskey(value, "names") || return Tuple(items)
-        return Dict(name => item for (name, item) in zip(value["names"], items))
-    elseif kind == "integer"
-        return parse(BigInt, value["hex"]; base = 16)
-    end
+    kind = value["kind"]::String
+    kind == "array" && return isempty(value["shape"]) ? read_array(value)[] : array(value)
+    kind == "sequence" && return dynamic(read_items, value, array)
+    kind == "integer" && return parse(BigInt, value["hex"]::String; base = 16)
     return get(value, "text", nothing)
+end
+
+function read_items(value::Message, @nospecialize(array))
+    items = Any[read_value(item, array) for item in value["items"]]
+    haskey(value, "names") || return Tuple(items)
+    return Dict(name => item for (name, item) in zip(value["names"], items))
 end
 
 "Everything inside nested tuples and dictionaries."
@@ -54,18 +53,18 @@ end
 function write_value(@nospecialize(value), path::String)
     file = open(path, "w")
     try
-        return describe_value(value, file, path)
+        return dynamic(describe_value, value, file, path)
     finally
         close(file)
     end
 end
 
-function describe_value(@nospecialize(value), file::IO, path::String)::Message
-    value === nothing && return Message("kind" => "nothing")
+function describe_value(value, file::IO, path::String)::Message
+    value === nothing && return message("kind" => "nothing")
     if value isa Union{AbstractString, Symbol, Char}
-        return Message("kind" => "text", "text" => printable(string(value)))
+        return message("kind" => "text", "text" => printable(string(value)))
     elseif value isa Integer && !haskey(DTYPE_NAMES, typeof(value))
-        return Message("kind" => "integer", "hex" => string(BigInt(value); base = 16))
+        return message("kind" => "integer", "hex" => string(BigInt(value); base = 16))
     elseif value isa Number
         return describe_array(fill(plain_number(value)), file, path)
     elseif value isa Union{NamedTuple, AbstractDict}
@@ -98,8 +97,12 @@ function plain_number(value::Number)
     return value isa Real ? Float64(value) : ComplexF64(value)
 end
 
-function describe_elements(@nospecialize(array::Array), file::IO, path::String)
+function describe_elements(array::Array, file::IO, path::String)
     haskey(DTYPE_NAMES, eltype(array)) && return describe_array(array, file, path)
+    return dynamic(describe_mixed, array, file, path)
+end
+
+function describe_mixed(@nospecialize(array::Array), file::IO, path::String)
     isempty(array) && return describe_array(zeros(size(array)), file, path)
     if all(x -> x isa Number && !(x isa Union{BigInt, Int128, UInt128}), array)
         numbers = map(plain_number, array)
@@ -119,18 +122,17 @@ function is_table(rows::Vector)
 end
 
 function describe_items(@nospecialize(items), file::IO, path::String; names = nothing)
-    described = Message[describe_value(item, file, path) for item in items]
-    message = Message("kind" => "sequence", "items" => described)
-    names === nothing ||
-        (message["names"] = String[printable(string(name)) for name in names])
-    return message
+    described = Message[dynamic(describe_value, item, file, path) for item in items]
+    made = message("kind" => "sequence", "items" => described)
+    names === nothing || (made["names"] = String[printable(string(name)) for name in names])
+    return made
 end
 
-function describe_array(@nospecialize(array::Array), file::IO, path::String)
-    message = Message("kind" => "array", "path" => path, "offset" => position(file))
-    message["dtype"] = DTYPE_NAMES[eltype(array)]
-    message["shape"] = Int[length for length in size(array)]
-    message["order"] = "F"
+function describe_array(array::Array, file::IO, path::String)
+    made = message("kind" => "array", "path" => path, "offset" => position(file))
+    made["dtype"] = DTYPE_NAMES[eltype(array)]
+    made["shape"] = Int[length for length in size(array)]
+    made["order"] = "F"
     write(file, array)
-    return message
+    return made
 end

@@ -140,7 +140,7 @@ def test_what_the_runtime_does_while_timed_is_caught(compare):
     for name, code in expected.items():
         assert code in found[name]["codes"]
         assert found[name]["ratio"]
-    assert "k.jl:11" in found["k.jl:boxed"]["findings"][0]["message"]
+    assert "k.jl:13" in found["k.jl:boxed"]["findings"][0]["message"]
 
 
 def test_numba_compiling_on_every_call_is_caught(compare):
