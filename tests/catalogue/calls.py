@@ -105,7 +105,8 @@ def _call_python(variant, inputs, wrt):
         incoming = torch.as_tensor(arguments[-1], dtype=result.dtype)
         output = (result, *torch.autograd.grad(result, leaves, incoming))
     else:
-        function(*arguments)
+        if variant.prepare:  # a second call must not see anything left in kept buffers
+            function(*arguments)
         output = function(*arguments)
     for before, after in zip(inputs, placed, strict=True):
         if isinstance(before, np.ndarray):

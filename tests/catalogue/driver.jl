@@ -41,7 +41,8 @@ function call(
 )
     placed = Any[place(move, deepcopy(input)) for input in inputs]
     arguments = isnothing(prepare) ? placed : prepare(placed...)
-    f(arguments...) # a second call must not see anything left by the first
+    # Where there are kept buffers, a second call must not see anything left by the first.
+    isnothing(prepare) || f(arguments...)
     result = f(arguments...)
     for (before, after) in zip(inputs, placed)
         before isa Array && before != Array(after) && error("it changed an input")

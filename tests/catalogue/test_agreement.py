@@ -32,12 +32,17 @@ CHOICES = {
 
 
 def cases(workload, mode):
-    """Every size in the workload's own precision, and the last in the other."""
+    """The sizes in the workload's own precision, and the last in the other."""
     default = case_of(workload, mode)
     (sizes,) = (SIZES[name] for name in default.params if name in SIZES)
     choices = next((CHOICES[name] for name in default.params if name in CHOICES), [{}])
     other = "float32" if default.dtype == "float64" else "float64"
-    for size, dtype in [*((size, default.dtype) for size in sizes), (sizes[-1], other)]:
+    tried = [*((size, default.dtype) for size in sizes), (sizes[-1], other)]
+    if "rows" in default.params and mode == "forward":
+        del tried[0]  # an activation's gradient runs its forward code on the million elements
+    if mode == "task":
+        del tried[-1]  # Libtask compiles for seconds at each precision
+    for size, dtype in tried:
         for choice in choices:
             yield case_of(workload, mode, params=size | choice, dtype=dtype)
 

@@ -3,17 +3,29 @@
 
 include("tasks.jl")
 
-function drain(inputs...)
-    channel = Channel{handed_out(inputs...)}() do out
-        steps(Base.Fix1(put!, out), inputs...)
+# The task is left unscheduled: like a new generator or TapedTask, it has run nothing yet.
+# `nothing` marks the end. Iterating a Channel ends by an exception, which costs far more.
+function build(inputs...)
+    channel = Channel{Union{handed_out(inputs...), Nothing}}()
+    task = Task() do
+        try
+            steps(Base.Fix1(put!, channel), inputs...)
+        finally
+            put!(channel, nothing)
+        end
     end
-    return collect(channel)
+    return channel, task
 end
 
-# The task is left unscheduled: like a new generator or TapedTask, it has run nothing yet.
-function build(inputs...)
-    out = Channel{handed_out(inputs...)}()
-    return out, Task(() -> steps(Base.Fix1(put!, out), inputs...))
+function drain(inputs...)
+    channel, task = build(inputs...)
+    schedule(task)
+    values = handed_out(inputs...)[]
+    while (value = take!(channel)) !== nothing
+        push!(values, value)
+    end
+    wait(task)
+    return values
 end
 
 endless(inputs...) = (Channel{Int}(out -> count_up(Base.Fix1(put!, out))),)
