@@ -26,6 +26,9 @@ end
 function load_code(request::Message)::Module
     haskey(request, "module") && return dynamic(load_package, request["module"])::Module
     file = request["file"]::String
+    if haskey(request, "precompile_in") && !haskey(LOADED, file)
+        dynamic(load_precompiled, file, request["precompile_in"])
+    end
     if !haskey(LOADED, file)
         name = Symbol("Variant", length(LOADED) + 1)
         home = Core.eval(Main, Expr(:module, true, name, Expr(:block)))::Module
@@ -33,6 +36,23 @@ function load_code(request::Message)::Module
         LOADED[file] = home
     end
     return LOADED[file]
+end
+
+"Load the file as a package of its own, so that its macros are expanded once and not in each worker."
+function load_precompiled(file::String, folder::String)
+    name = "XBenchVariant" * string(hash(file); base = 16)
+    package = joinpath(mkpath(joinpath(folder, name, "src")), name * ".jl")
+    if !isfile(package)
+        write("$package.$(getpid())", "module $name\ninclude($(repr(file)))\nend\n")
+        mv("$package.$(getpid())", package; force = true)
+    end
+    folder in LOAD_PATH || push!(LOAD_PATH, folder)
+    try
+        LOADED[file] = Base.require(Main, Symbol(name))
+    catch
+        # The plain include that follows either works, or fails at the user's own line.
+    end
+    return nothing
 end
 
 function load_package(name::String)

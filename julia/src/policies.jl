@@ -104,11 +104,8 @@ function describe_runtime(packages::Vector{String})
     Sys.islinux() && (policies["cores"] = cores())
     software = message("julia" => string(VERSION), "blas" => blas_name())
     for (id, origin) in Base.pkgorigins
-        id.name in packages || continue
-        version = origin.version === nothing ?
-            pkgversion(Base.root_module(id)) :
-            origin.version
-        version === nothing || (software[id.name] = string(version))
+        known = id.name in packages && origin.version !== nothing
+        known && (software[id.name] = string(origin.version))
     end
     return message("policies" => policies, "software" => software)
 end

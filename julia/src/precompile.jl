@@ -49,6 +49,7 @@ if ccall(:jl_generating_output, Cint, ()) == 1
     foreach(operation -> precompile(operation, (Server, Message)), values(OPERATIONS))
     precompile(serve, (String,))
     precompile(load_code, (Message,))
+    precompile(load_precompiled, (String, String))
     precompile(apply, (Message,))
     precompile(adopt_synchronize, (Server,))
     precompile(open_device, (String, Bool))

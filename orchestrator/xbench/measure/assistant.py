@@ -12,6 +12,7 @@ from xbench.measure.crew import Crew, code_of
 from xbench.measure.inputs import make_inputs
 from xbench.measure.tally import Tally
 from xbench.runtime.process import Message, WorkerError
+from xbench.runtime.scratch import no_room
 from xbench.spec.model import Case, Function, Input, Variant
 from xbench.worker.values import read_output
 
@@ -36,7 +37,10 @@ class Assistant:
             made: Message = self._ask(case, item.maker, "make_input", save=path, **given)["value"]
             return made
 
-        return make_inputs(case, folder, draw, maker)
+        try:
+            return make_inputs(case, folder, draw, maker)
+        except OSError as error:
+            raise no_room(folder, error) from None
 
     def agreement(self, case: Case, actual: Message, expected: Message) -> Agreement:
         if (check := case.check.function) is None:

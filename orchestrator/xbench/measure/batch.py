@@ -8,7 +8,6 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cache
 
-from xbench.errors import XbenchError
 from xbench.judge.statistics import MIN_REPLICATES
 from xbench.measure.admission import obstacle
 from xbench.measure.assistant import Assistant
@@ -90,13 +89,7 @@ def measure_batch(cases: Sequence[Case], on_update: Update, say: Say) -> None:
             if not tally.due:
                 tally.complete = True
                 on_update(to_comparison(tally))
-        try:
-            _measure([tally for tally in tallies if not tally.complete], on_update, say)
-        except OSError as error:
-            raise XbenchError(
-                f"Cannot write inputs to {scratch.parent}: {error.strerror}. "
-                "Free some space there, or set XBENCH_CACHE to another folder."
-            ) from error
+        _measure([tally for tally in tallies if not tally.complete], on_update, say)
 
 
 def _measure(tallies: list[Tally], on_update: Update, say: Say) -> None:
@@ -127,9 +120,10 @@ def _ahead(tallies: list[Tally]) -> int:
     """How many replicates' processes to start at once, using cores that would otherwise idle."""
     slow = {process_key(e.variant) for t in tallies for e in t.due if is_slow_to_start(e.variant)}
     done = min(tally.replicates for tally in tallies)
-    if not done or len(tallies) > 1 or tallies[0].case.device != "cpu":
-        return 1
-    return max(1, min(MIN_REPLICATES - done, len(usable_cores()) // max(len(slow), 1)))
+    if not done or tallies[0].case.device != "cpu":
+        return 1  # the first table comes soonest that way, and a card's memory is scarce
+    likely = max(MIN_REPLICATES - done, 2)
+    return max(1, min(likely, len(usable_cores()) // max(len(slow), 1)))
 
 
 def _start_side_by_side(crews: list[Crew], tallies: list[Tally]) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from typing import Self
 
+from xbench.paths import cache_dir
 from xbench.runtime.julia import JuliaInstall
 from xbench.runtime.julia_remedy import remedy
 from xbench.runtime.launch import plan_start
@@ -56,6 +57,8 @@ class Crew:
             "framework": variant.framework,
             "requires": list(variant.requires),
         }
+        if variant.precompile:
+            code["precompile_in"] = str(cache_dir() / "variants")
         if variant.python_path:
             code["path"] = [str(folder) for folder in variant.python_path]
         if variant.from_python:

@@ -8,6 +8,7 @@ from xbench.runtime.process import Message, WorkerError
 from xbench.spec.model import Policies
 
 SLICE_NS = 4e6
+BRIEF_CALL_NS = 5e4  # half a slice holds enough such calls
 REFILL_BELOW_NS = 10e6
 GC_OFF_GROWTH_BYTES = 1 << 30
 _SAMPLE_FIELDS = {item.name for item in fields(Sample)}
@@ -72,7 +73,8 @@ class Runner:
             self.call_ns = spent / sum(recent.all_calls for recent in self._recent)
         else:
             self.call_ns, self._timed = sample.wall_ns / sample.calls, True
-        self.calls = max(1, min(30 * self.calls, round(SLICE_NS / max(self.call_ns, 0.1))))
+        slice_ns = SLICE_NS / 2 if self.call_ns < BRIEF_CALL_NS else SLICE_NS
+        self.calls = max(1, min(30 * self.calls, round(slice_ns / max(self.call_ns, 0.1))))
 
     def _collect(self, resident: int) -> None:
         self._cap_bytes = self._cap_bytes or resident + GC_OFF_GROWTH_BYTES

@@ -50,7 +50,7 @@ def is_warm(history: Sequence[Sample], collecting: bool = True) -> bool:
         return False
     if fulls_in(history):
         return True  # it goes in cycles, and only those after its next full collection are timed
-    if spent_ns(window) < SLICE_NS * size / 2:
+    if spent_ns(window) < SLICE_NS * size / 3:
         return False  # slices are still being sized
     if collecting and not _heap_is_steady(history, window):
         return False

@@ -25,11 +25,15 @@ def scratch_folder() -> Iterator[Path]:
                 stack.enter_context(FileLock(folder / "lock"))
                 stack.callback(shutil.rmtree, folder, ignore_errors=True)
         except OSError as error:
-            raise XbenchError(
-                f"Cannot write to {root}: {error.strerror}. "
-                "Free some space there, or set XBENCH_CACHE to another folder."
-            ) from None
+            raise no_room(root, error) from None
         yield folder
+
+
+def no_room(folder: Path, error: OSError) -> XbenchError:
+    return XbenchError(
+        f"Cannot write to {folder}: {error.strerror}. "
+        "Free some space there, or set XBENCH_CACHE to another folder."
+    )
 
 
 def _sweep(root: Path) -> None:

@@ -121,6 +121,7 @@ class _Reader:
             forward=self.forward(language, function) if self.mode == "gradient" else None,
             autograd=self.autograd,
             torch_compile=self.get("compile"),
+            precompile=self.precompile(language, function),
             requires=self.requires(torch),
             python=self.python(),
             julia_project=self.julia_project(language),
@@ -188,6 +189,12 @@ class _Reader:
             if needs_torch and not torch:
                 with self.at(key):
                     raise XbenchError('this needs torch. Add framework = "torch" to the variant.')
+
+    def precompile(self, language: Language, function: Function) -> bool:
+        if self.get("precompile") and not (language == "julia" and function.file):
+            with self.at("precompile"):
+                raise XbenchError("this is for a Julia variant with a file. Remove this key.")
+        return bool(self.get("precompile"))
 
     def requires(self, torch: bool) -> tuple[str, ...]:
         names = [self.named("requires", name.removesuffix(".jl")) for name in self.get("requires")]

@@ -72,6 +72,7 @@ class Variant:
     forward: str | None = None  # in gradient mode, the plain function, for finite differences
     autograd: bool = False  # `function` is the forward one, and torch differentiates it
     torch_compile: bool = False
+    precompile: bool = False  # load a Julia file as a package, which Julia caches
     from_python: bool = False  # a Julia function called through juliacall on NumPy arrays
     requires: tuple[str, ...] = ()  # packages of its language
     python: Path | None = None  # None: the active virtual environment, else xbench's

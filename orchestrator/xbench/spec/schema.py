@@ -65,6 +65,7 @@ class VariantKeys(Table):
     prepare: str | None = None
     framework: Literal["native", "torch"] = "native"
     compile: bool = False
+    precompile: bool = False
     requires: Words = Field(default=[])
     devices: Words | None = None
     default: bool = True
