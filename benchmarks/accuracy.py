@@ -16,10 +16,10 @@ from harness import options_of, parser, results, row, table
 
 from xbench.measure import crew
 from xbench.records import VariantResult
-from xbench.report.units import duration
 from xbench.runtime.launch import Start, plan_start
 from xbench.selftest.plan import Plan
 from xbench.spec.model import Case, Language, Variant
+from xbench.units import duration
 
 Peer = Callable[[Case, Variant, bool], peers.Reading]
 

@@ -12,8 +12,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from xbench.records import Comparison, Run, VariantResult
-from xbench.report.units import digits, duration
 from xbench.store.read import load_run, load_runs
+from xbench.units import digits, duration
 
 SUITES = ("smoke", "libtask", "tullio", "activations", "softsort", "mobile")
 RUNS = (*SUITES, "libtask:tuned", "tullio:tuned", "activations:tuned", "softsort:tuned")

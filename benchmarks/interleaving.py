@@ -13,8 +13,8 @@ from statistics import fmean
 
 from harness import KERNELS, case_of, looping_alone, options_of, parser, results, row, table
 
-from xbench.report.units import duration
 from xbench.spec.options import Options
+from xbench.units import duration
 
 JULIA, PYTHON = KERNELS / "heavy.jl", KERNELS / "heavy.py"
 VECTOR = ["x=uniform(100000)"]
@@ -37,6 +37,7 @@ def against_alone(name: str, arguments: argparse.Namespace) -> None:
 
     def alone_ns() -> float:
         with looping_alone(first, first.variants[0]) as loop:
+            loop(arguments.seconds / 2)  # the heap grows to its size only once
             return loop(arguments.seconds)
 
     before = alone_ns()

@@ -10,8 +10,8 @@ from statistics import median
 import peers
 from harness import ACKLEY, case_of, julia, options_of, parser, row, table, timed_compare
 
-from xbench.report.units import duration
 from xbench.spec.model import Case
+from xbench.units import duration
 
 TARGETS = {"plain": (0.25, "a quarter or less"), "juliacall": (0.5, "half or less")}
 

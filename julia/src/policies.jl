@@ -31,7 +31,6 @@ function collect_garbage(full::Bool)
 end
 
 const SETTLED_BYTES = Ref(0)
-const SETTLING_COLLECTIONS = 16
 
 """
 Bring the collector to where a long loop would.
@@ -39,7 +38,7 @@ Bring the collector to where a long loop would.
 A fresh process first collects start-up's garbage in full, and then halves its interval a dozen
 times. Blocks that are never touched get it through that in milliseconds.
 """
-function settle_collector()
+function settle_collector(collections::Int)
     GC.gc(false)
     live_bytes() > 1.1 * SETTLED_BYTES[] && GC.gc(true)
     start = Base.gc_num()
@@ -47,7 +46,7 @@ function settle_collector()
         Base.donotdelete(Vector{UInt8}(undef, 1 << 16))
         now = Base.gc_num()
         now.full_sweep == start.full_sweep || (start = now)
-        now.pause - start.pause >= SETTLING_COLLECTIONS && break
+        now.pause - start.pause >= collections && break
     end
     SETTLED_BYTES[] = live_bytes()
     return nothing
@@ -87,6 +86,14 @@ function blas_name()
     return "none"
 end
 
+function package_version(id::Base.PkgId)
+    try
+        return pkgversion(Base.root_module(id))
+    catch
+        return nothing # a package in an unusual layout has none to give
+    end
+end
+
 function describe_runtime(packages::Vector{String})
     options = Base.JLOptions()
     policies = message(
@@ -103,9 +110,10 @@ function describe_runtime(packages::Vector{String})
     policies["cpu_target"] = c_text(options.cpu_target)
     Sys.islinux() && (policies["cores"] = cores())
     software = message("julia" => string(VERSION), "blas" => blas_name())
-    for (id, origin) in Base.pkgorigins
-        known = id.name in packages && origin.version !== nothing
-        known && (software[id.name] = string(origin.version))
+    for id in keys(Base.pkgorigins)
+        id.name in packages && !startswith(id.name, "XBench") || continue
+        version = package_version(id)
+        version === nothing || (software[id.name] = string(version))
     end
     return message("policies" => policies, "software" => software)
 end

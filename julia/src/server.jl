@@ -99,8 +99,8 @@ slice(server::Server, request::Message) = time_slice(server.job, server.timer, r
 inspect(server::Server, ::Message) = inspect_call(server.job)
 dispatch(server::Server, ::Message) = message("sites" => dispatch_sites(server.job))
 
-function settle(::Server, ::Message)
-    settle_collector()
+function settle(::Server, request::Message)
+    settle_collector(request["collections"]::Int)
     return Message()
 end
 

@@ -10,13 +10,13 @@ from pathlib import Path
 from xbench.measure.admission import obstacle
 from xbench.measure.batch import Say, Update, estimate_seconds
 from xbench.records import Comparison, Run
-from xbench.report.units import plural
 from xbench.session import Executor, Outcome, execute, new_run, refuse_impossible
 from xbench.spec.identity import case_id
 from xbench.spec.model import Case, DeviceSpec
 from xbench.spec.options import Options
 from xbench.spec.suite import Suite, load_suite
 from xbench.store.read import load_run, load_runs
+from xbench.units import plural
 
 
 @dataclass(frozen=True)

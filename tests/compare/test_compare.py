@@ -185,11 +185,14 @@ def test_xbench_finds_the_two_the_same_and_as_long_as_the_work_takes(compare, wr
 
 def test_a_precompiled_file_runs_its_top_level_once_until_it_is_edited(compare, write, tmp_path):
     write("p.py", "def f(x): return 2 * x")
-    write("p.toml", """
+    write(
+        "p.toml",
+        """
         inputs.x = "uniform(10)"
         variants."python/f" = { file = "p.py", forward = "f" }
         variants."julia/f" = { file = "p.jl", forward = "f", precompile = true }
-    """)
+    """,
+    )
     logs = 'open(io -> print(io, "."), joinpath(@__DIR__, "loads"), "a")'
     for factor, status in ((2, "ok"), (2, "ok"), (30, "wrong-output")):
         if factor == 30 or not (tmp_path / "p.jl").exists():

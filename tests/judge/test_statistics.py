@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from xbench.judge.statistics import is_precise, log_interval, verdict
-from xbench.report.units import digits, duration, size
+from xbench.units import digits, duration, size
 
 quick = settings(derandomize=True, max_examples=100, deadline=None, database=None)
 ratios = st.lists(st.floats(0.01, 100), min_size=2, max_size=20)

@@ -94,6 +94,15 @@ def test_the_mean_covers_whole_full_cycles_wherever_they_start(offset):
     assert means["a"].work_ns == pytest.approx(4e5)
 
 
+def test_cycles_in_which_the_heap_still_grows_count_as_warm_up():
+    usual = collecting(100, 150e6, True)
+    growing = {"ns": 9e5, "grows": 10**6}
+    _, means = measured(
+        runner("a", lambda number: usual(number) | (growing if number < 390 else {}))
+    )
+    assert means["a"].work_ns == pytest.approx(4e5)
+
+
 def test_full_cycles_run_unbroken_between_the_rivals_rounds():
     log = []
     measured(runner("a", collecting(11, 170e6, True), log), runner("b", lambda _: 1e5, log))

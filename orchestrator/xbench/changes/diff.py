@@ -14,8 +14,8 @@ from xbench.changes.labels import case_label, percent, percent_range
 from xbench.errors import XbenchError
 from xbench.records import Comparison
 from xbench.report.tables import plain_table, printable
-from xbench.report.units import duration
 from xbench.store.read import load_run, machine_margin
+from xbench.units import duration
 
 Document = dict[str, Any]
 

@@ -13,8 +13,8 @@ from xbench.changes.labels import case_label, percent
 from xbench.errors import XbenchError, suggest
 from xbench.records import Comparison
 from xbench.report.tables import plain_table, printable
-from xbench.report.units import duration
 from xbench.store.read import fetch, machine_margin, reading, select_comparisons
+from xbench.units import duration
 
 Document = dict[str, Any]
 

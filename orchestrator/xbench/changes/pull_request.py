@@ -10,7 +10,7 @@ from xbench.changes.check import Checked
 from xbench.changes.judgement import Judged, Outcome
 from xbench.changes.labels import percent, percent_range
 from xbench.report.tables import markdown_table, markdown_text
-from xbench.report.units import duration, plural
+from xbench.units import duration, plural
 
 _MOST_ROWS = 100  # of each table; GitHub refuses a comment of over 65,536 characters
 _REASON_LENGTH = 200

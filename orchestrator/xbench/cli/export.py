@@ -18,8 +18,8 @@ def export(
     db: Db = None,
 ) -> None:
     """Write the whole database as Parquet or CSV files."""
-    from xbench.report.units import plural
     from xbench.store.export import export
+    from xbench.units import plural
 
     kind = kind.lower()
     if kind not in ("parquet", "csv"):

@@ -22,7 +22,7 @@ from xbench.measure.results import to_comparison
 from xbench.measure.tally import Tally
 from xbench.paths import data_root
 from xbench.records import Comparison, Machine, Status
-from xbench.report.units import plural
+from xbench.units import plural
 
 LOOK_EVERY_S = 1
 STRAGGLERS_S = 5  # how long the first workers to report wait for the rest

@@ -13,9 +13,9 @@ from xbench.cluster.neighbours import files_under, module_files, neighbours
 from xbench.cluster.places import is_built_in, name_of
 from xbench.errors import XbenchError
 from xbench.paths import data_root
-from xbench.report.units import size
 from xbench.spec.locations import is_file
 from xbench.spec.model import Case, Function
+from xbench.units import size
 
 MAX_BYTES = 2_000_000_000
 MAX_FILES = 5_000

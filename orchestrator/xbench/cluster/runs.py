@@ -11,13 +11,13 @@ from xbench.errors import XbenchError
 from xbench.measure.batch import Say, Update, estimate_seconds
 from xbench.records import Run
 from xbench.report.progress import SuiteProgress
-from xbench.report.units import plural
 from xbench.session import Outcome, execute, refuse_impossible
 from xbench.spec.identity import case_id
 from xbench.spec.model import Case
 from xbench.spec.options import Options
 from xbench.store.read import load_run
 from xbench.suite_session import Plan, carry_out, plan_suite
+from xbench.units import plural
 
 _RESUME = "The same command with --resume finishes the run."
 

@@ -15,10 +15,10 @@ from xbench.measure.admission import COPIES_IN_A_WORKER, mismatch
 from xbench.measure.inputs import input_bytes
 from xbench.paths import PACKAGE, data_root
 from xbench.records import Machine
-from xbench.report.units import size
 from xbench.runtime.julia import examine_julia
 from xbench.runtime.machine import free_memory_bytes, this_machine, usable_cores
 from xbench.spec.model import Case
+from xbench.units import size
 
 # ("python", package), ("julia", package), ("runtime", "julia") or ("interpreter", path)
 Want = tuple[str, str]

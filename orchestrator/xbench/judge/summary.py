@@ -4,7 +4,7 @@ import math
 
 from xbench.judge.statistics import log_interval, paired_ratios, verdict
 from xbench.records import Comparison, VariantResult
-from xbench.report.units import digits
+from xbench.units import digits
 
 
 def summary_of(comparison: Comparison) -> str:

@@ -5,10 +5,10 @@ import shutil
 from xbench.measure.inputs import input_bytes
 from xbench.paths import cache_dir
 from xbench.records import Machine
-from xbench.report.units import plural, size
 from xbench.runtime.gpu import gpu_index
 from xbench.runtime.machine import free_memory_bytes, this_machine, usable_cores
 from xbench.spec.model import Case, DeviceSpec
+from xbench.units import plural, size
 
 COPIES_IN_A_WORKER = 3  # the input, an output as large, and the copy that shows if it was changed
 

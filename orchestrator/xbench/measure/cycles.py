@@ -8,6 +8,7 @@ from xbench.judge.samples import WHOLE_CYCLES, Sample
 
 NEGLIGIBLE = 0.015  # the share of time below which a pause cannot matter
 USUAL_FULL_NS = 150e6
+HEAP_MOVES_BYTES_PER_NS = 0.02  # the page faults of slower growth cost about 1%
 FULL_AT_SURVIVAL = 0.15  # Julia collects in full once survivors add up to this share of its heap
 
 
@@ -33,6 +34,11 @@ def collections_per_cycle(samples: Sequence[Sample]) -> float | None:
 
 def collections_in(samples: Sequence[Sample]) -> int:
     return sum(sample.collections for sample in samples)
+
+
+def heap_moves(samples: Sequence[Sample]) -> bool:
+    resident = [sample.resident_bytes for sample in samples]
+    return max(resident) - min(resident) > HEAP_MOVES_BYTES_PER_NS * spent_ns(samples)
 
 
 def needs_young_cycles(warmup: Sequence[Sample], samples: Sequence[Sample]) -> bool:

@@ -13,6 +13,7 @@ from xbench.measure.cycles import (
     collections_in,
     collections_per_cycle,
     fulls_in,
+    heap_moves,
     needs_young_cycles,
     spent_ns,
 )
@@ -24,6 +25,8 @@ MAX_ROUNDS = 48
 MAX_TRIES = 4 * MAX_ROUNDS
 LONG_CALL_NS = 0.25e9  # a slice of one such call is a long turn already
 ONE_OFF_NS = 0.5e9  # how long to wait for a full collection that nothing foretells
+COLLECTIONS_TO_FORGET = 100  # until the wait for rivals has faded from Julia's running averages
+SPARE_CYCLES = 3  # the first cycles also grow the heap, which a long loop pays for only once
 WORTH_A_NOTE = 0.04
 POOLS_ASLEEP_S = 0.001
 
@@ -108,24 +111,35 @@ class Rounds:
         return len(clean) >= MAX_ROUNDS or error <= self.pace.precision / 3
 
     def _time_cycles(self, runner: Runner) -> None:
-        runner.warmup += runner.samples
-        runner.samples, self._marks[runner.name] = [], []
+        self._marks.setdefault(runner.name, [])
+        self._count_as_warmup(runner, len(runner.samples))
         foreseen = collections_per_cycle(runner.warmup[runner.settled_at :]) or 0
-        deadline_ns = self.spent_ns + self.pace.cycles_ns
+        deadline_ns, spare_cycles = self.spent_ns + self.pace.cycles_ns, SPARE_CYCLES
+        try:
+            runner.worker.request("settle", collections=COLLECTIONS_TO_FORGET)
+        except WorkerError as error:
+            runner.failure = error
         while runner.failure is None and self.spent_ns < deadline_ns:
             fulls = fulls_in(runner.samples)
             if len(fulls) > WHOLE_CYCLES:
-                return
+                late = self.spent_ns > deadline_ns - self.pace.cycles_ns / 2
+                if late or not spare_cycles or not heap_moves(runner.samples[fulls[0] :]):
+                    return
+                spare_cycles -= 1
+                self._count_as_warmup(runner, fulls[1])
+                continue
             since = runner.samples[fulls[-1] + 1 :] if fulls else runner.samples
             overdue = spent_ns(since) > ONE_OFF_NS and collections_in(since) >= 4 * foreseen
             if overdue and len(fulls) < WHOLE_CYCLES:
                 # None follows, so the last one only cleared what came before this case.
-                runner.warmup += runner.samples[: -len(since)]
-                runner.samples = since
-                del self._marks[runner.name][: -len(since)]
+                self._count_as_warmup(runner, len(runner.samples) - len(since))
                 return
             for sample in self._round([runner], refill=False).values():
                 self._mark({runner.name: sample}, not sample.preempted)
+
+    def _count_as_warmup(self, runner: Runner, count: int) -> None:
+        runner.warmup += runner.samples[:count]
+        del runner.samples[:count], self._marks[runner.name][:count]
 
     def _time_singly(self, calls: int) -> None:
         """A fixed count of calls, each timed alone. None is dropped: the tail is the point."""

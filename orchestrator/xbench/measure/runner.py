@@ -60,9 +60,9 @@ class Runner:
         self._collect(resident)
         return sample
 
-    def settle_collector(self) -> None:
+    def settle_collector(self, collections: int = 16) -> None:
         """Skip ahead to where a long loop would bring the collector, past start-up's garbage."""
-        self.worker.request("settle")
+        self.worker.request("settle", collections=collections)
         self.settled_at = len(self.warmup)
 
     def _resize(self, sample: Sample) -> None:

@@ -4,14 +4,13 @@ import math
 from collections.abc import Sequence
 
 from xbench.judge.samples import Sample
-from xbench.measure.cycles import collections_in, fulls_in, spent_ns
+from xbench.measure.cycles import HEAP_MOVES_BYTES_PER_NS, collections_in, fulls_in, spent_ns
 from xbench.measure.runner import SLICE_NS, Runner
 
 BOUND_NS = 1.5e9
 WINDOW = 4
 LONG_CALL_NS = 50e6  # one such call outlasts a whole window of short slices
 TREND = 0.05
-HEAP_GROWTH_BYTES_PER_NS = 0.02  # the page faults of slower growth cost about 1%
 GARBAGE_BYTES = 64 << 10  # more than a slice's own book-keeping
 QUICK_GARBAGE_BYTES_PER_NS = 0.15
 COLLECTIONS_TO_TELL = 4  # whether full ones will follow
@@ -61,7 +60,7 @@ def is_warm(history: Sequence[Sample], collecting: bool = True) -> bool:
 
 def _heap_is_steady(history: Sequence[Sample], window: Sequence[Sample]) -> bool:
     growth = window[-1].resident_bytes - window[0].resident_bytes
-    if growth > HEAP_GROWTH_BYTES_PER_NS * spent_ns(window[1:]):
+    if growth > HEAP_MOVES_BYTES_PER_NS * spent_ns(window[1:]):
         return False
     garbage = sum(sample.allocated_bytes for sample in window)
     quick = garbage > QUICK_GARBAGE_BYTES_PER_NS * spent_ns(window)

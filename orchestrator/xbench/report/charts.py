@@ -21,7 +21,7 @@ from xbench.report import charts_rows as rows
 from xbench.report.charts_scales import Row, key_for, position_ruler, value_ruler
 from xbench.report.charts_sweeps import Sweep, size_sweeps, thread_sweeps
 from xbench.report.tables import printable
-from xbench.report.units import plural
+from xbench.units import plural
 
 SUFFIXES = (".html", ".svg", ".png")
 MAX_PANELS = 24  # of one kind; past this a picture is too large to read

@@ -7,8 +7,8 @@ import math
 from collections.abc import Mapping, Sequence
 
 from xbench.records import Comparison, VariantResult
-from xbench.report.units import digits, plural
 from xbench.spec.model import Scalar
+from xbench.units import digits, plural
 
 _VOIDING_FINDINGS = ("lazy-output", "no-work")
 

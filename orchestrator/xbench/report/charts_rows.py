@@ -13,7 +13,7 @@ from xbench.report.charts_labels import ratio_text, why_no_ratio
 from xbench.report.charts_scales import Row, colour
 from xbench.report.charts_sweeps import Sweep
 from xbench.report.tables import printable
-from xbench.report.units import duration
+from xbench.units import duration
 
 
 def row(

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from xbench.report.tables import plain_table, printable
-from xbench.report.units import plural
 from xbench.spec.inputs import InputRecipe
 from xbench.spec.locations import displayed
 from xbench.spec.model import Scalar
@@ -16,6 +15,7 @@ from xbench.spec.options import Options
 from xbench.spec.selection import line_up
 from xbench.spec.suite import Suite
 from xbench.spec.workload import Form, Param, Workload
+from xbench.units import plural
 
 WIDTH = 80
 

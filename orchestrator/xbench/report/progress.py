@@ -12,9 +12,9 @@ from rich.progress import BarColumn, Progress, TextColumn
 from xbench.judge.statistics import MIN_REPLICATES
 from xbench.records import Comparison
 from xbench.report.terminal import make_console, plain
-from xbench.report.units import plural
 from xbench.spec.identity import case_id
 from xbench.spec.model import Case
+from xbench.units import plural
 
 LINE_EVERY_S = 10
 # The first estimate counts for as much as having measured this share of the suite.

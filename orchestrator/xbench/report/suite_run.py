@@ -9,11 +9,11 @@ from typing import Any
 from xbench.records import Comparison
 from xbench.report.listing import pairs, wrapped
 from xbench.report.progress import roughly
-from xbench.report.units import plural
 from xbench.session import Outcome
 from xbench.spec.identity import case_id, series_id
 from xbench.spec.model import Case
 from xbench.suite_session import Plan
+from xbench.units import plural
 
 MAX_LISTED = 10
 

@@ -13,7 +13,7 @@ from xbench.records import Comparison
 from xbench.report.charts_labels import differences, why_no_ratio
 from xbench.report.charts_sweeps import Sweep, size_sweeps, thread_sweeps
 from xbench.report.tables import printable
-from xbench.report.units import digits, duration
+from xbench.units import digits, duration
 
 # A whole-number parameter that stays below this is a choice, such as an axis, and not a size.
 _SMALLEST_SIZE = 8

@@ -12,7 +12,7 @@ from xbench.judge.summary import span
 from xbench.records import Comparison, Run, VariantResult
 from xbench.report.sweep import describe_sweep
 from xbench.report.tables import printable
-from xbench.report.units import digits, duration, plural, size
+from xbench.units import digits, duration, plural, size
 
 WIDTH = 80
 STYLES = {"faster": "green", "slower": "red", "skipped": "dim", "undecided": "yellow"}

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from xbench.report.units import digits, plural
 from xbench.selftest.margin import COVERAGE, scatter
 from xbench.selftest.plan import KERNELS
 from xbench.selftest.trials import Trial
+from xbench.units import digits, plural
 
 Figures = dict[str, Any]
 

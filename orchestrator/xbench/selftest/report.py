@@ -5,9 +5,9 @@ from dataclasses import asdict
 from typing import Any
 
 from xbench.report.terminal import WIDTH, make_console, plain
-from xbench.report.units import plural
 from xbench.selftest.margin import MIN_REPEATS
 from xbench.selftest.session import Outcome
+from xbench.units import plural
 
 LABEL_WIDTH = 46
 

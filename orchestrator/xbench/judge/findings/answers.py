@@ -6,7 +6,7 @@ from xbench.judge.evidence import Evidence
 from xbench.judge.findings.scene import Scene
 from xbench.judge.outputs import real_width
 from xbench.records import Finding
-from xbench.report.units import duration
+from xbench.units import duration
 
 FOLDED_BELOW_NS = {"julia": 6.0, "python": 150.0}  # a little over an empty call
 FOLDED_RATIO = 1000

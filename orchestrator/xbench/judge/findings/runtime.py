@@ -7,7 +7,7 @@ from xbench.judge.evidence import Evidence
 from xbench.judge.findings.scene import Scene
 from xbench.judge.samples import Replicate, Sample
 from xbench.records import Finding
-from xbench.report.units import duration, plural
+from xbench.units import duration, plural
 
 COMPILE_SHARE = 0.01
 OTHER_THREADS_SHARE = 0.1

@@ -14,10 +14,10 @@ from xbench.report.site.downloads import write_downloads
 from xbench.report.site.folder import FOLDERS, check_folder, publish
 from xbench.report.site.pages import Pages
 from xbench.report.site.stored import Stored, load
-from xbench.report.units import plural
 from xbench.store.database import DatabaseMissing
 from xbench.store.read import reading
 from xbench.store.spool import Say, to_stderr
+from xbench.units import plural
 
 
 def build_site(

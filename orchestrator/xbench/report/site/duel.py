@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from xbench.judge.statistics import log_interval, verdict
 from xbench.records import Comparison, VariantResult, Verdict
 from xbench.report.charts_labels import why_no_ratio
-from xbench.report.units import digits
+from xbench.units import digits
 
 # A control is a second draw of the same code, and a call from Python is both languages at once.
 _NOT_A_CONTENDER = re.compile(r"(#\d+| \(from Python\))$")

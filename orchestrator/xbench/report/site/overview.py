@@ -10,7 +10,7 @@ from xbench.records import Comparison, Machine, VariantResult
 from xbench.report.charts_labels import pairs, why_no_ratio
 from xbench.report.site.catalogue import Entry
 from xbench.report.tables import printable
-from xbench.report.units import duration, plural
+from xbench.units import duration, plural
 
 # Each case is a list: its figures, and then these, as positions in one table of texts.
 FIGURES = ("ratio", "low", "high", "key")

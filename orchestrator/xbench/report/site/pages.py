@@ -19,7 +19,7 @@ from xbench.report.site.overview import machine_names, overview
 from xbench.report.site.stored import Stored
 from xbench.report.site.tables import moment
 from xbench.report.site.workload_view import case_list, scaling
-from xbench.report.units import plural, size
+from xbench.units import plural, size
 
 CARD_LIMIT = 48  # one import can bring thousands of names, which get a list of their own
 

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from xbench.records import VariantResult
-from xbench.report.units import duration, size
+from xbench.units import duration, size
 
 MISSING = "–"
 
