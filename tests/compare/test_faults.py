@@ -150,3 +150,24 @@ def test_no_room_for_the_inputs_is_a_clear_error(tmp_path, mark):
     assert done.returncode == 2
     assert "XBENCH_CACHE" in done.stderr
     assert list((tmp_path / "cache" / "scratch").iterdir()) == []
+
+
+def test_a_run_of_1000_cases_holds_its_memory_flat(tmp_path, mark):
+    script = """if True:
+        import psutil
+        from pathlib import Path
+        from xbench.session import execute, new_run
+        from xbench.spec.cases import build_cases
+        from xbench.spec.options import Options
+
+        brief = Options(inputs="x=uniform(n)", params="n=1..1000", quick=True, calls=1, warmup="none")
+        me, sizes = psutil.Process(), []
+        note = lambda _: sizes.append((me.memory_info().rss, me.num_fds()))
+        execute(build_cases(["a.py:fine"], brief), new_run("test"), Path("x.duckdb"), note, print)
+        print(len(sizes), *sizes[499], *sizes[-1])
+    """
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+    cases, halfway_bytes, halfway_files, last_bytes, last_files = map(int, printed.split())
+    assert cases == 1000
+    assert last_bytes < min(300e6, halfway_bytes + 100e6)
+    assert last_files <= halfway_files + 5

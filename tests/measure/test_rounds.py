@@ -97,9 +97,8 @@ def test_the_mean_covers_whole_full_cycles_wherever_they_start(offset):
 def test_cycles_in_which_the_heap_still_grows_count_as_warm_up():
     usual = collecting(100, 150e6, True)
     growing = {"ns": 9e5, "grows": 10**6}
-    _, means = measured(
-        runner("a", lambda number: usual(number) | (growing if number < 390 else {}))
-    )
+    subject = runner("a", lambda number: usual(number) | (growing if number < 390 else {}))
+    _, means = measured(subject)
     assert means["a"].work_ns == pytest.approx(4e5)
 
 
@@ -144,6 +143,12 @@ def test_a_fixed_count_of_calls_is_timed_singly():
     ]
     measured(*pair)
     assert [each.singles_ns for each in pair] == [[1e5] * 100, [3e6] * 100]
+
+
+def test_the_mean_of_a_fixed_count_is_the_mean_of_its_single_calls():
+    subject = runner("a", collecting(37, 170e6, True), policies=Policies(calls=100))
+    _, means = measured(subject)
+    assert means["a"].mean_ns == pytest.approx(sum(subject.singles_ns) / 100)
 
 
 def test_calls_of_a_minute_get_one_round():

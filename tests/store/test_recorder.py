@@ -140,7 +140,9 @@ def test_memory_stays_flat_over_a_long_run(db, monkeypatch):
         for number in range(1000):
             saving.add(replace(template, comparison_id=f"c{number}"))
             if number in (199, 999):
-                held.append(tracemalloc.get_traced_memory()[0])
+                # pathlib interns names, in a table that the whole process shares and may resize.
+                sizes = tracemalloc.take_snapshot().statistics("filename")
+                held.append(sum(s.size for s in sizes if "pathlib" not in s.traceback[0].filename))
         tracemalloc.stop()
     assert held[1] - held[0] < 400_000  # keeping the rows would take several megabytes
     assert sql(db, "SELECT comparisons FROM runs") == [{"comparisons": 1000}]

@@ -77,6 +77,18 @@ class Replicate:
         return [sample for sample, kept in zip(self.samples, self.kept, strict=True) if kept]
 
 
+def summarise_calls(
+    warmup: Sequence[Sample], samples: Sequence[Sample], rounds: Sequence[int]
+) -> Replicate:
+    """The plain mean of a fixed count of calls, which must agree with their percentiles."""
+    calls, gc_ns = sum(s.calls for s in samples), sum(s.gc_ns for s in samples)
+    work_ns = max(sum(sample.wall_ns for sample in samples) - gc_ns, 0.001)
+    kept = (True,) * len(samples)
+    return Replicate(
+        tuple(warmup), tuple(samples), tuple(rounds), kept, work_ns / calls, gc_ns / calls
+    )
+
+
 def summarise(
     warmup: Sequence[Sample],
     samples: Sequence[Sample],

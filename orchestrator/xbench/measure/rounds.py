@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from statistics import stdev
 
-from xbench.judge.samples import WHOLE_CYCLES, Replicate, Sample, summarise
+from xbench.judge.samples import WHOLE_CYCLES, Replicate, Sample, summarise, summarise_calls
 from xbench.measure.cycles import (
     USUAL_FULL_NS,
     collections_in,
@@ -171,8 +171,11 @@ class Rounds:
 
     def _summarise(self, runner: Runner) -> Replicate:
         marks = self._marks[runner.name]
+        rounds = [number for number, _ in marks]
+        if runner.policies.calls:
+            return summarise_calls(runner.warmup, runner.samples, rounds)
         clean = [is_clean or self.disturbed for _, is_clean in marks]
-        return summarise(runner.warmup, runner.samples, [number for number, _ in marks], clean)
+        return summarise(runner.warmup, runner.samples, rounds, clean)
 
 
 def _cycle_ns(runner: Runner) -> float | None:
