@@ -160,7 +160,8 @@ def test_a_run_of_1000_cases_holds_its_memory_flat(tmp_path, mark):
         from xbench.spec.cases import build_cases
         from xbench.spec.options import Options
 
-        brief = Options(inputs="x=uniform(n)", params="n=1..1000", quick=True, calls=1, warmup="none")
+        sweep = {"inputs": "x=uniform(n)", "params": "n=1..1000"}
+        brief = Options(**sweep, quick=True, calls=1, warmup="none")
         me, sizes = psutil.Process(), []
         note = lambda _: sizes.append((me.memory_info().rss, me.num_fds()))
         execute(build_cases(["a.py:fine"], brief), new_run("test"), Path("x.duckdb"), note, print)
