@@ -1,6 +1,7 @@
 """Other tools at their defaults, each in a new process, on a variant that xbench also measures.
 
-They draw inputs of the same shapes and distribution. `brief` cuts them short, to try a script out.
+They get xbench's inputs bit for bit, since a kernel that branches takes its time from its data.
+`brief` cuts them short, to try a script out.
 """
 
 import json
@@ -8,10 +9,14 @@ import re
 import sys
 import tempfile
 from dataclasses import dataclass
+from pathlib import Path
 
 from harness import julia, timed
 
+from xbench.measure.inputs import make_inputs
 from xbench.spec.model import Case, Variant
+
+INPUTS = tempfile.TemporaryDirectory()  # removed at exit
 
 
 @dataclass(frozen=True)
@@ -48,10 +53,7 @@ def torch_benchmark(case: Case, variant: Variant, brief: bool = False) -> Readin
 def benchmarktools(case: Case, variant: Variant, brief: bool = False) -> Reading:
     if "BenchmarkTools" not in julia().packages:
         sys.exit("This script needs Julia's BenchmarkTools. See `xbench doctor`.")
-    given = ", ".join(
-        str(item.value) if item.kind == "literal" else f"rand({', '.join(map(str, item.shape))})"
-        for item in case.inputs
-    )
+    given = ", ".join(_arguments(case, "read!({path}, Vector{{Float64}}(undef, {length}))"))
     script = f"""
         using BenchmarkTools
         include(ARGS[1])
@@ -71,7 +73,17 @@ def _python(case: Case, variant: Variant) -> tuple[str, str]:
         "import numpy, runpy",
         f"f = runpy.run_path({str(variant.function.file)!r})[{variant.function.name!r}]",
     ]
-    for item in case.inputs:
-        drawn = f"numpy.random.default_rng(0).random({item.shape})"
-        lines.append(f"{item.name} = {item.value if item.kind == 'literal' else drawn}")
+    given = _arguments(case, "numpy.fromfile({path})")
+    lines += [f"{item.name} = {value}" for item, value in zip(case.inputs, given, strict=True)]
     return "; ".join(lines), f"f({', '.join(item.name for item in case.inputs)})"
+
+
+def _arguments(case: Case, reading: str) -> list[str]:
+    """Source for each input: a literal, or a float64 vector read from the file that xbench makes."""
+    made = make_inputs(case, Path(INPUTS.name), 0, None)
+    return [
+        str(item.value)
+        if item.kind == "literal"
+        else reading.format(path=json.dumps(value["path"]), length=item.shape[0])
+        for item, value in zip(case.inputs, made, strict=True)
+    ]
