@@ -79,7 +79,7 @@ def _python(case: Case, variant: Variant) -> tuple[str, str]:
 
 
 def _arguments(case: Case, reading: str) -> list[str]:
-    """Source for each input: a literal, or a float64 vector read from the file that xbench makes."""
+    """Source for each input: a literal, or a float64 vector from the file that xbench makes."""
     made = make_inputs(case, Path(INPUTS.name), 0, None)
     return [
         str(item.value)
