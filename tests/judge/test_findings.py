@@ -64,6 +64,22 @@ def test_clean_code_gets_no_finding(subject):
     assert codes(subject) == []
 
 
+@pytest.mark.parametrize(
+    ("work_ns", "allocations", "arrays", "expected"),
+    [(200, 3, 1, []), (20, 2, 1, []), (700, 3, 0, []), (20, 1, 0, ["type-unstable"])],
+)
+def test_dispatch_counts_only_as_far_as_boxes_show_that_it_ran(
+    work_ns, allocations, arrays, expected
+):
+    subject = julia(
+        [sample(work_ns)] * 12,
+        dispatch_sites=[SITE] * 9,
+        inspection={"allocations": allocations},
+        output_arrays=arrays,
+    )
+    assert codes(subject) == expected
+
+
 def test_speeding_up_during_warm_up_is_no_drift_but_slowing_is():
     def with_warmup(factor):
         subject = julia()

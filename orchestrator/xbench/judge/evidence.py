@@ -28,6 +28,7 @@ class Evidence:
     changed: list[str] = field(default_factory=list)
     lazy: str | None = None
     output_dtypes: set[str] = field(default_factory=set)
+    output_arrays: int = 0
     single_precision: bool = False
     stale: bool = False  # its answer did not follow its inputs
     unseen_and_seen_ns: tuple[float, float] | None = None

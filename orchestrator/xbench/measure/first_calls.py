@@ -111,6 +111,7 @@ def check_first_outputs(tally: Tally, entrants: list[Entrant], assistant: Assist
         with at_own_risk(entrant.evidence):
             if not tally.replicates:
                 entrant.evidence.output_dtypes = set(_sized_dtypes(output))
+                entrant.evidence.output_arrays = _count_arrays(output)
                 given = tuple(map(read_output, [output, *tally.inputs[0]]))
                 entrant.evidence.subnormal_share = subnormal_share(given)
             if tally.expected is None:
@@ -165,3 +166,7 @@ def _sized_dtypes(output: Message) -> Iterator[str]:
         yield output["dtype"]
     for item in output.get("items", ()):
         yield from _sized_dtypes(item)
+
+
+def _count_arrays(output: Message) -> int:
+    return bool(output.get("shape")) + sum(map(_count_arrays, output.get("items", ())))

@@ -6,18 +6,26 @@ from xbench.records import Finding
 
 DISPATCH_NS = 25  # about what one dispatch and its boxing cost
 SHARE = 0.1
+ALLOCATIONS_PER_ARRAY = 2  # its header and its memory
+FEW_BOXES = 4  # a loop that dispatches makes more
 
 
 def dispatch_could_matter(evidence: Evidence) -> bool:
     """Dispatch boxes its values. Reading the compiler's output is slow, and waits for that sign."""
-    boxes: int = evidence.inspection.get("allocations", 0)
-    return boxes > 0 and boxes * DISPATCH_NS > SHARE * evidence.work_ns
+    return _boxes(evidence) * DISPATCH_NS > SHARE * evidence.work_ns
+
+
+def _boxes(evidence: Evidence) -> int:
+    """The allocations of a call that its answer does not explain."""
+    allocations: int = evidence.inspection.get("allocations", 0)
+    return allocations - ALLOCATIONS_PER_ARRAY * evidence.output_arrays
 
 
 def type_unstable(evidence: Evidence, scene: Scene) -> Finding | None:
-    sites = evidence.dispatch_sites
-    hot = [site for site in sites if site["in_loop"]]
-    if not hot and len(sites) * DISPATCH_NS > 2 * SHARE * evidence.work_ns:
+    # The compiler also shows branches that never run, so the boxes bound how many sites did.
+    sites, boxes = evidence.dispatch_sites, _boxes(evidence)
+    hot = [site for site in sites if site["in_loop"] and boxes > FEW_BOXES]
+    if not hot and min(len(sites), boxes) * DISPATCH_NS > 2 * SHARE * evidence.work_ns:
         hot = sites  # the whole call is so short that once is enough
     if not hot:
         return None
