@@ -1,8 +1,8 @@
 """Whether taking turns changes a variant's mean, and whether unrelated data in its file does.
 
-The mean beside one rival and beside five is held against the same worker looping alone, once before
-and once after, under the same policies. Each comparison gets a budget of 20 s, since these targets
-are wide. Expect about 4 minutes.
+The mean beside one rival and beside five is held against the same worker looping alone under the
+same policies. Loops and comparisons alternate, since the machine's speed drifts. Each comparison
+stops at ±10%, since these targets are wide. Expect about 7 minutes.
 """
 
 import argparse
@@ -17,6 +17,7 @@ from xbench.spec.options import Options
 from xbench.units import duration
 
 JULIA, PYTHON = KERNELS / "heavy.jl", KERNELS / "heavy.py"
+PRECISION = 0.1
 VECTOR = ["x=uniform(100000)"]
 MATRICES = ["a=uniform(400,400)", "b=uniform(400,400)"]
 # Name → (what is measured, its rival, inputs, threads).
@@ -31,21 +32,24 @@ UNRELATED = {JULIA: "const UNRELATED = ones({})", PYTHON: "UNRELATED = bytearray
 
 def against_alone(name: str, arguments: argparse.Namespace) -> None:
     subject, rival, inputs, threads = SUBJECTS[name]
-    options = options_of(arguments, inputs=inputs, threads=threads)
+    options = options_of(arguments, inputs=inputs, threads=threads, precision=PRECISION)
     cases = {n: case_of([subject, *[rival] * n], options) for n in arguments.rivals}
     first = cases[arguments.rivals[0]]
 
     def alone_ns() -> float:
         with looping_alone(first, first.variants[0]) as loop:
-            loop(arguments.seconds / 2)  # the heap grows to its size only once
+            loop(arguments.seconds * 2 / 3)  # the heap grows to its size only once
             return loop(arguments.seconds)
 
-    before = alone_ns()
-    interleaved = {count: results(case)[0].time_ns for count, case in cases.items()}
-    after = alone_ns()
+    alone, interleaved = [alone_ns()], {count: [] for count in cases}
+    for _ in range(arguments.repeats):
+        for count, case in cases.items():
+            interleaved[count].append(results(case)[0].time_ns)
+            alone.append(alone_ns())
+    reference = f"{duration(fmean(alone))} ({duration(min(alone))} to {duration(max(alone))})"
     for count, ours in interleaved.items():
-        ratio = ours / fmean([before, after])
-        figure = f"{duration(ours)}; alone {duration(before)} and {duration(after)}: {ratio:.2f}×"
+        ratio = fmean(ours) / fmean(alone)
+        figure = f"{duration(fmean(ours))}; alone {reference}: {ratio:.2f}×"
         measure = f"Mean for {name} on {threads} thread(s), beside {count} rival(s)"
         row(measure, figure, "within 10%", abs(ratio - 1) <= 0.1)
 
@@ -63,10 +67,10 @@ def unrelated_data(source: Path, megabytes: Sequence[int], options: Options) -> 
 
 def main() -> None:
     options = parser(__doc__)
-    options.set_defaults(budget="20")
     parts = [*SUBJECTS, "unrelated"]
     options.add_argument("--only", nargs="+", choices=parts, default=parts)
     options.add_argument("--rivals", type=int, nargs="+", default=[1, 5])
+    options.add_argument("--repeats", type=int, default=2, help="of each comparison")
     options.add_argument("--seconds", type=float, default=3, help="of each loop alone")
     options.add_argument("--megabytes", type=int, nargs="+", default=[2, 8])
     arguments = options.parse_args()
@@ -75,7 +79,8 @@ def main() -> None:
             if name in SUBJECTS:
                 against_alone(name, arguments)
         for source in UNRELATED if "unrelated" in arguments.only else ():
-            unrelated_data(source, arguments.megabytes, options_of(arguments, inputs=VECTOR))
+            chosen = options_of(arguments, inputs=VECTOR, precision=PRECISION)
+            unrelated_data(source, arguments.megabytes, chosen)
 
 
 if __name__ == "__main__":

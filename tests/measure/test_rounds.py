@@ -98,8 +98,15 @@ def test_cycles_in_which_the_heap_still_grows_count_as_warm_up():
     usual = collecting(100, 150e6, True)
     growing = {"ns": 9e5, "grows": 10**6}
     subject = runner("a", lambda number: usual(number) | (growing if number < 390 else {}))
-    _, means = measured(subject)
+    rounds, means = measured(subject)
     assert means["a"].work_ns == pytest.approx(4e5)
+    assert rounds.growing == []
+
+
+def test_a_heap_that_outgrows_the_wait_is_reported():
+    usual = collecting(100, 1.2e9, True)
+    rounds, _ = measured(runner("a", lambda number: usual(number) | {"grows": 10**6}))
+    assert rounds.growing == ["a"]
 
 
 def test_full_cycles_run_unbroken_between_the_rivals_rounds():

@@ -60,7 +60,7 @@ def _time_rounds(
     pace = Pace(
         precision=case.stopping.precision,
         rounds_ns=max(0.2e9, budget_ns / 40),
-        cycles_ns=max(2e9, budget_ns / 10),
+        cycles_ns=max(4e9, budget_ns / 10),
         threaded=case.threads > 1,
     )
     rounds = Rounds([runners[entrant.name] for entrant in entrants], pace, rng)
@@ -71,6 +71,11 @@ def _time_rounds(
         tally.add_note(
             f"{name} collects in full too rarely to time; that would add about {share:.0%}. "
             "A larger --budget waits longer for it."
+        )
+    for name in rounds.growing:
+        tally.add_note(
+            f"The heap of {name} was still growing while it was timed, so its mean may be too "
+            "high. A larger --budget waits longer for it to settle."
         )
     for entrant in entrants:
         runner = runners[entrant.name]

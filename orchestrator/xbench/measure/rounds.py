@@ -49,6 +49,7 @@ class Rounds:
     spent_ns: float = 0
     disturbed: bool = False  # too few clean rounds could be had, so all of them count
     uncounted: dict[str, float] = field(default_factory=dict)  # rare full collections, as a share
+    growing: list[str] = field(default_factory=list)  # time ran out before their heaps had settled
     _marks: dict[str, list[tuple[int, bool]]] = field(default_factory=dict)
 
     @property
@@ -123,8 +124,10 @@ class Rounds:
             fulls = fulls_in(runner.samples)
             if len(fulls) > WHOLE_CYCLES:
                 late = self.spent_ns > deadline_ns - self.pace.cycles_ns / 2
-                if late or not spare_cycles or not heap_moves(runner.samples[fulls[0] :]):
+                if not spare_cycles or not heap_moves(runner.samples[fulls[0] :]):
                     return
+                if late:
+                    break
                 spare_cycles -= 1
                 self._count_as_warmup(runner, fulls[1])
                 continue
@@ -136,6 +139,8 @@ class Rounds:
                 return
             for sample in self._round([runner], refill=False).values():
                 self._mark({runner.name: sample}, not sample.preempted)
+        if (fulls := fulls_in(runner.samples)) and heap_moves(runner.samples[fulls[0] :]):
+            self.growing.append(runner.name)
 
     def _count_as_warmup(self, runner: Runner, count: int) -> None:
         runner.warmup += runner.samples[:count]
