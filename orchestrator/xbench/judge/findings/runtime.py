@@ -14,6 +14,8 @@ OTHER_THREADS_SHARE = 0.1
 GC_SHARE = 0.25
 DRIFT = 1.25
 LONE_DRIFT = 1.6  # one replicate cannot tell a lesser trend from the machine's mood
+STEP = 1.02
+LONE_STEP = 1.1  # else one change in the machine's speed, with noise around it, passes for a trend
 
 
 def compiles_while_timed(evidence: Evidence, scene: Scene) -> Finding | None:
@@ -78,8 +80,8 @@ def gc_heavy(evidence: Evidence, scene: Scene) -> Finding | None:
 
 
 def drift(evidence: Evidence, scene: Scene) -> Finding | None:
-    trends = sorted(_trend(replicate) for replicate in evidence.replicates)
-    bar = DRIFT if len(trends) > 2 else LONE_DRIFT
+    bar, step = (DRIFT, STEP) if len(evidence.replicates) > 2 else (LONE_DRIFT, LONE_STEP)
+    trends = sorted(_trend(replicate, step) for replicate in evidence.replicates)
     needed = len(trends) - len(trends) // 3
     if sum(t > bar for t in trends) < needed and sum(t < 1 / bar for t in trends) < needed:
         return None
@@ -99,19 +101,19 @@ def drift(evidence: Evidence, scene: Scene) -> Finding | None:
     )
 
 
-def _trend(replicate: Replicate) -> float:
+def _trend(replicate: Replicate, least_step: float) -> float:
     """Last quarter over first, where each quarter moves the same way; else 1."""
-    slowing = _steady_change([*replicate.warmup, *replicate.samples])
+    slowing = _steady_change([*replicate.warmup, *replicate.samples], least_step)
     # Warm-up is meant to speed up, so only the timed slices can show that as a fault.
-    return slowing if slowing > 1 else min(1.0, _steady_change(list(replicate.samples)))
+    return slowing if slowing > 1 else min(1.0, _steady_change(list(replicate.samples), least_step))
 
 
-def _steady_change(samples: list[Sample]) -> float:
+def _steady_change(samples: list[Sample], least_step: float) -> float:
     quarter = len(samples) // 4
     if quarter < 2:
         return 1.0
     parts = [samples[i * quarter : (i + 1) * quarter] for i in range(4)]
     levels = [min(sample.work_ns for sample in part) for part in parts]
     steps = [later / earlier for earlier, later in pairwise(levels)]
-    steady = all(step > 1.02 for step in steps) or all(step < 1 / 1.02 for step in steps)
+    steady = min(steps) > least_step or max(steps) < 1 / least_step
     return levels[-1] / levels[0] if steady else 1.0
