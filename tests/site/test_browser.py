@@ -137,6 +137,7 @@ def test_the_mean_weighs_workloads_equally_and_says_what_it_covers(visit):
     with visit("index.html") as page:
         pool = page.locator(".pool", has_text="Julia is 2.00× faster")
         text = pool.inner_text()
+        assert "Each workload counts once." in text
         assert "5 cases in 2 workloads (forward, gradient; float32, float64; 1 thread, 2" in text
         assert "Left out: 1 case" in text
         assert "±2.5%" in text

@@ -88,6 +88,7 @@
       "p",
       { className: "coverage" },
       `Geometric mean of ${counted(list.length, "case")} in ${workloads} (${axes.join("; ")}). `,
+      distinct(list, "workload").length > 1 ? "Each workload counts once. " : "",
       `Julia is faster in ${wins("julia")}, Python in ${wins("python")}`,
       wins("") !== "0" ? `, and neither clearly in ${wins("")}.` : ".",
     );
