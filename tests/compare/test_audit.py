@@ -157,9 +157,10 @@ def test_state_that_piles_up_is_drift(compare, name):
 
 
 def test_garbage_is_in_the_headline_and_shown_apart(compare, write):
-    write("g.py", "def f(x): return (x[1:] - x[:-1] ** 2).sum()")
-    write("g.jl", "f(x) = sum(x[2:end] - x[1:(end - 1)] .^ 2)")
-    julia = compare("g.py:f", "g.jl:f", "--input", "x=uniform(1e5)", "--allocator", "system")[
+    write("g.py", "def f(x): return 99 * x.sum()")
+    # Small objects that stay alive through a call are costly in either of the collector's regimes.
+    write("g.jl", "f(x) = sum(box -> 99 * box[1][1], [[[v]] for v in x])")
+    julia = compare("g.py:f", "g.jl:f", "--input", "x=uniform(2e5)", "--allocator", "system")[
         "g.jl:f"
     ]
     assert "gc-heavy" in julia["codes"]

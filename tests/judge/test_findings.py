@@ -81,11 +81,13 @@ def test_dispatch_counts_only_as_far_as_boxes_show_that_it_ran(
 
 
 @pytest.mark.parametrize(
-    ("levels", "expected"), [((1, 1.04, 2, 2.1), []), ((1, 1.4, 1.7, 2), ["drift"])]
+    ("levels", "expected"),
+    [((1, 1.04, 2, 2.1), []), ((1, 1.4, 1.7, 2), ["drift"]), ((1, 4, 5.6, 5), ["drift"])],
 )
 def test_in_one_replicate_a_jump_is_the_machine_and_a_climb_is_drift(levels, expected):
     samples = [sample(1e5 * level) for level in levels for _ in range(3)]
-    assert codes(julia(samples, replicates=1)) == expected
+    rival = evidence("python/a", STEADY, replicates=1)
+    assert codes(julia(samples, replicates=1), rival) == expected
 
 
 def test_speeding_up_during_warm_up_is_no_drift_but_slowing_is():

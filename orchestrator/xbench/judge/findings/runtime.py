@@ -14,6 +14,7 @@ OTHER_THREADS_SHARE = 0.1
 GC_SHARE = 0.25
 DRIFT = 1.25
 LONE_DRIFT = 1.6  # one replicate cannot tell a lesser trend from the machine's mood
+PAST_ANY_MOOD = 2.5
 STEP = 1.02
 LONE_STEP = 1.1  # else one change in the machine's speed, with noise around it, passes for a trend
 
@@ -102,7 +103,7 @@ def drift(evidence: Evidence, scene: Scene) -> Finding | None:
 
 
 def _trend(replicate: Replicate, least_step: float) -> float:
-    """Last quarter over first, where each quarter moves the same way; else 1."""
+    """Last quarter over first, where the quarters move one way; else 1."""
     slowing = _steady_change([*replicate.warmup, *replicate.samples], least_step)
     # Warm-up is meant to speed up, so only the timed slices can show that as a fault.
     return slowing if slowing > 1 else min(1.0, _steady_change(list(replicate.samples), least_step))
@@ -115,5 +116,8 @@ def _steady_change(samples: list[Sample], least_step: float) -> float:
     parts = [samples[i * quarter : (i + 1) * quarter] for i in range(4)]
     levels = [min(sample.work_ns for sample in part) for part in parts]
     steps = [later / earlier for earlier, later in pairwise(levels)]
+    change = levels[-1] / levels[0]
+    # In so steep a climb, the machine speeding up may hide one step.
+    steep = change > PAST_ANY_MOOD and median(steps) > LONE_STEP
     steady = min(steps) > least_step or max(steps) < 1 / least_step
-    return levels[-1] / levels[0] if steady else 1.0
+    return change if steady or steep else 1.0
