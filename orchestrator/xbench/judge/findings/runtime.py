@@ -14,7 +14,7 @@ OTHER_THREADS_SHARE = 0.1
 GC_SHARE = 0.25
 DRIFT = 1.25
 LONE_DRIFT = 1.6  # one replicate cannot tell a lesser trend from the machine's mood
-PAST_ANY_MOOD = 2.5
+PAST_ANY_MOOD = 2.5  # a shared machine alone can about double a time
 STEP = 1.02
 LONE_STEP = 1.1  # else one change in the machine's speed, with noise around it, passes for a trend
 
