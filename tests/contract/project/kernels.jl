@@ -1,0 +1,1 @@
+total(x, rest...) = sum(x)
