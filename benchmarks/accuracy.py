@@ -14,11 +14,12 @@ from unittest.mock import patch
 import peers
 from harness import options_of, parser, results, row, table
 
-from xbench.measure import crew
-from xbench.records import VariantResult
-from xbench.runtime.launch import Start, plan_start
-from xbench.selftest.plan import Plan
-from xbench.spec.model import Case, Language, Variant
+from xbench.commands.selftest.plan import Plan
+from xbench.measure import pool as pool
+from xbench.model.cases import Case, Variant
+from xbench.model.languages import Language
+from xbench.model.results import VariantResult
+from xbench.runtimes.launch import Start, plan_start
 from xbench.units import duration
 
 Peer = Callable[[Case, Variant, bool], peers.Reading]
@@ -94,7 +95,7 @@ def julia_timers(plan: Plan) -> None:
         timer = TIMERS[case.variants.index(variant)]
         return replace(start, settings=start.settings | {"timer": timer})
 
-    with patch.object(crew, "plan_start", with_timer):
+    with patch.object(pool, "plan_start", with_timer):
         loop, other = results(case)
     if (loop.timer, other.timer) != TIMERS:
         raise SystemExit(f"The workers used the timers {loop.timer} and {other.timer}.")

@@ -11,7 +11,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from xbench.records import Comparison, Run, VariantResult
+from xbench.model.results import Comparison, Run, VariantResult
 from xbench.store.read import load_run, load_runs
 from xbench.units import digits, duration
 

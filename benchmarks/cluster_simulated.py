@@ -24,6 +24,7 @@ import made_up
 from cluster.loopback import Loopback, until
 from xbench.cluster.messages import End, Record, pack, unpack
 from xbench.cluster.survey import Report
+from xbench.measure.admission import Capacity
 from xbench.store.read import reading
 
 REPLICATES, ROUNDS = 5, 32  # 160 ms a side in each replicate, as in a real comparison
@@ -57,7 +58,7 @@ async def be_machines(address: str, count: int, case_s: float) -> None:
         return made_up.machine(f"node{worker.name}", kind=f"kind-{worker.name % 5}")
 
     async def report(asked, dask_worker):
-        return Report(machine(dask_worker), 8, 16 << 30, asked)
+        return Report(Capacity(machine(dask_worker), 8, (), 16 << 30, 1 << 40), asked)
 
     def supervise(job, folder, emit, wanted):
         worker, cases = get_worker(), unpack(job).cases

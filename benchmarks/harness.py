@@ -16,21 +16,21 @@ from pathlib import Path
 
 import numpy as np
 
-from xbench.measure.assistant import Assistant
+from xbench.commands.selftest.plan import Probe
+from xbench.commands.selftest.trials import Trial, run_probes
 from xbench.measure.batch import measure_batch
-from xbench.measure.crew import Crew
 from xbench.measure.first_calls import call_first, enter
+from xbench.measure.helper import Helper
+from xbench.measure.pool import WorkerPool
 from xbench.measure.runner import Runner
-from xbench.measure.tally import Tally
+from xbench.measure.state import CaseState
 from xbench.measure.warmup import warm_up
-from xbench.records import Comparison, VariantResult
-from xbench.runtime.julia import JuliaInstall, find_julia
-from xbench.runtime.machine import measuring_alone, measuring_cores, this_machine, usable_cores
-from xbench.runtime.scratch import scratch_folder
-from xbench.selftest.plan import Probe
-from xbench.selftest.trials import Trial, run_probes
+from xbench.model.cases import Case, Variant
+from xbench.model.results import Comparison, VariantResult
+from xbench.runtimes.julia.install import JuliaInstall, find_julia
+from xbench.runtimes.machine import measuring_alone, measuring_cores, this_machine, usable_cores
+from xbench.runtimes.scratch import scratch_folder
 from xbench.spec.cases import build_cases
-from xbench.spec.model import Case, Variant
 from xbench.spec.options import Options
 
 KERNELS = Path(__file__).resolve().parent / "kernels"
@@ -144,13 +144,13 @@ def trials_of(probes: Sequence[Probe]) -> list[Trial]:
 def looping_alone(case: Case, variant: Variant) -> Iterator[Callable[[float], float]]:
     """A warm worker under the case's policies, as a function: seconds to loop → mean ns a call."""
     single = replace(case, variants=(variant,), baseline=variant.name, reference=variant)
-    with scratch_folder() as folder, Crew(julia, random.Random()) as crew:
-        tally = Tally(single, folder / "alone")
-        entrants = enter(tally, crew, Assistant(crew))
-        if not entrants:
-            sys.exit(f"{variant.name} did not start: {tally.evidence[variant.name].reason}")
-        call_first(tally, entrants, measuring_cores(case.threads))
-        worker, first = entrants[0].worker, entrants[0].first
+    with scratch_folder() as folder, WorkerPool(julia, random.Random()) as pool:
+        state = CaseState(single, folder=folder / "alone")
+        sides = enter(state, pool, Helper(pool))
+        if not sides:
+            sys.exit(f"{variant.name} did not start: {state.evidence[variant.name].reason}")
+        call_first(state, sides, measuring_cores(case.threads))
+        worker, first = sides[0].worker, sides[0].first
         runner = Runner(variant.name, worker, case.policies, first["wall_ns"] - first["compile_ns"])
         warm_up(runner)
 

@@ -12,8 +12,8 @@ import numpy as np
 from harness import header, row
 from numpy.typing import NDArray
 
-from xbench.judge.statistics import is_precise, log_interval
-from xbench.spec.model import Stopping
+from xbench.analysis.statistics import is_precise, log_interval
+from xbench.model.cases import Stopping
 
 Array = NDArray[np.float64]
 Draw = Callable[[np.random.Generator, int], Array]

@@ -17,7 +17,7 @@ import psutil
 from harness import ACKLEY, case_of, measure, options_of, parser, row, table, timed, xbench_command
 
 from xbench.measure import batch
-from xbench.measure.tally import Tally
+from xbench.measure.state import CaseState
 
 FIRST_TABLE = b"time/call"  # in its heading
 
@@ -49,15 +49,15 @@ def watch_comparison(host: str, budget: str) -> tuple[float, int]:
 
 def audit_share(workload: str, arguments: argparse.Namespace) -> None:
     case = case_of([workload], options_of(arguments, variants=("python/numpy", "julia/loop")))
-    tallies: list[Tally] = []
+    states: list[CaseState] = []
 
-    def kept_tally(*given: object) -> Tally:
-        tallies.append(Tally(*given))
-        return tallies[-1]
+    def kept_state(*given: object, **named: object) -> CaseState:
+        states.append(CaseState(*given, **named))
+        return states[-1]
 
-    with patch.object(batch, "Tally", kept_tally):
+    with patch.object(batch, "CaseState", kept_state):
         measure([case])
-    audit_s, rest_s = tallies[0].audit_s, tallies[0].spent_s - tallies[0].audit_s
+    audit_s, rest_s = states[0].audit_s, states[0].spent_s - states[0].audit_s
     figure = f"{audit_s:.2f} s on top of {rest_s:.1f} s: {audit_s / rest_s:.1%}"
     row(f"Time that the audit adds to {workload}", figure, "under 15%", audit_s < 0.15 * rest_s)
 

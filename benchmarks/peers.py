@@ -14,7 +14,7 @@ from pathlib import Path
 from harness import julia, timed
 
 from xbench.measure.inputs import make_inputs
-from xbench.spec.model import Case, Variant
+from xbench.model.cases import Case, Variant
 
 INPUTS = tempfile.TemporaryDirectory()  # removed at exit
 

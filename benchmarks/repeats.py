@@ -11,11 +11,11 @@ from statistics import geometric_mean, stdev
 
 from harness import looping_alone, measure, options_of, parser, row, say, table, trials_of
 
-from xbench.records import Comparison
-from xbench.selftest.figures import rate
-from xbench.selftest.margin import margin_from
-from xbench.selftest.plan import Plan
-from xbench.spec.model import Case
+from xbench.commands.selftest.figures import rate
+from xbench.commands.selftest.margin import margin_from
+from xbench.commands.selftest.plan import Plan
+from xbench.model.cases import Case
+from xbench.model.results import Comparison
 
 
 def back_to_back(case: Case, like: Comparison) -> float:

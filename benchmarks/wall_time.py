@@ -10,7 +10,7 @@ from statistics import median
 import peers
 from harness import ACKLEY, case_of, julia, options_of, parser, row, table, timed_compare
 
-from xbench.spec.model import Case
+from xbench.model.cases import Case
 from xbench.units import duration
 
 TARGETS = {"plain": (0.25, "a quarter or less"), "juliacall": (0.5, "half or less")}

@@ -17,7 +17,7 @@ ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT / "orchestrator"))
 
 from xbench.errors import XbenchError  # noqa: E402
-from xbench.runtime.julia_steps import run_step  # noqa: E402
+from xbench.runtimes.steps import run_step  # noqa: E402
 
 LOCK = "xbench.lock"  # also shows that the folder is xbench's to clear
 UNFINISHED = "xbench.unfinished"  # present while the packages may be half written

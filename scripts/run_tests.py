@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 
 from xbench.errors import XbenchError
-from xbench.runtime.julia import JuliaInstall, find_julia
-from xbench.runtime.julia_probe import stacked
+from xbench.runtimes.julia.install import JuliaInstall, find_julia
+from xbench.runtimes.julia.probe import stacked
 
 ROOT = Path(__file__).resolve().parent.parent
 

@@ -53,7 +53,7 @@ def xbench(tmp_path):
 
 @functools.cache
 def julia_packages():
-    from xbench.runtime.julia import find_julia
+    from xbench.runtimes.julia.install import find_julia
 
     julia = find_julia(print)
     usable = set(julia.packages)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 import made_up
-from xbench.records import Slice
+from xbench.model.results import Slice
 
 AWKWARD = "=1+1, 'a' \"b\" ; DROP TABLE x; --\r\n</script> | \x1b[31m [bold] é 速"
 WHEN = datetime(2026, 3, 4, 5, 6, 7, 891011, tzinfo=UTC)

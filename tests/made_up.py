@@ -12,7 +12,16 @@ import statistics
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
-from xbench.records import Comparison, Finding, Machine, Run, Selftest, Slice, Source, VariantResult
+from xbench.model.results import (
+    Comparison,
+    Finding,
+    Machine,
+    Run,
+    Selftest,
+    Slice,
+    Source,
+    VariantResult,
+)
 from xbench.store.recorder import Recorder
 
 START = datetime(2026, 1, 1, tzinfo=UTC)

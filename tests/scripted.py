@@ -1,10 +1,10 @@
 """A worker that answers from a script, so that tests of the measuring logic are exact."""
 
-from xbench.judge.evidence import Evidence
-from xbench.judge.samples import Sample, summarise
+from xbench.analysis.evidence import Evidence
+from xbench.analysis.samples import Sample, summarise
 from xbench.measure.runner import Runner
-from xbench.runtime.process import WorkerError
-from xbench.spec.model import Case, Function, Input, Policies, Variant
+from xbench.model.cases import Case, Function, Input, Policies, Variant
+from xbench.runtimes.process import WorkerError
 
 
 class ScriptedWorker:

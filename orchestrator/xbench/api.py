@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 
-from xbench.cluster.runs import Venue
+from xbench.commands.placement import Placement
+from xbench.commands.session import new_run
 from xbench.errors import XbenchError, suggest
+from xbench.model.results import Comparison, Run, VariantResult
 from xbench.paths import database_path
-from xbench.records import Comparison, Run, VariantResult
 from xbench.report.document import to_document
 from xbench.report.terminal import WIDTH, render_lines
-from xbench.session import new_run
 from xbench.spec.cases import build_cases
 from xbench.spec.options import Options
 
@@ -46,7 +46,7 @@ class Result:
         return to_document(self.run, self.comparisons)
 
     def chart(self) -> "altair.TopLevelMixin":
-        from xbench.report.charts import chart_for
+        from xbench.report.charts.figure import chart_for
 
         return chart_for(self.comparisons)
 
@@ -85,15 +85,15 @@ def compare(
                 f"{target!r} cannot go to another process. "
                 "Save it in a file, and pass 'FILE:FUNCTION'."
             )
-    venue = Venue(scheduler, each_machine)
+    placement = Placement(scheduler, each_machine)
     cases = build_cases([os.fspath(target) for target in targets], Options(**options))
-    venue.refuse_impossible(cases)
+    placement.refuse_impossible(cases)
     if chart:
-        from xbench.report.charts import check_chart_path, save_chart
+        from xbench.report.charts.figure import check_chart_path, save_chart
 
         check_chart_path(Path(chart))
     run = new_run(cases[0].command if len(cases) == 1 else f"xbench.compare{targets}")
-    outcome = venue.execute(cases, run, database_path(db), lambda _: None, _say)
+    outcome = placement.execute(cases, run, database_path(db), lambda _: None, _say)
     if chart and outcome.comparisons:
         save_chart(outcome.comparisons, Path(chart))
     return Result(outcome.run, tuple(outcome.comparisons), outcome.exit_status(strict))

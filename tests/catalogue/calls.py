@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 
 from xbench.paths import data_root
-from xbench.runtime.julia import find_julia
+from xbench.runtimes.julia.install import find_julia
 from xbench.spec.cases import build_cases
 from xbench.spec.options import Options
 

@@ -10,7 +10,7 @@ from catalogue.calls import MODES, WORKLOADS, cases_of
 from xbench.paths import data_root
 from xbench.spec.cases import build_cases
 from xbench.spec.options import Options
-from xbench.spec.suite import load_suite
+from xbench.spec.suite.loader import load_suite
 
 SUITES = data_root() / "workloads" / "suites"
 SLOW_TO_START = {"Libtask", "LoopVectorization", "numba"}

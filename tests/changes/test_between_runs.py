@@ -5,8 +5,8 @@ import json
 import pytest
 
 import made_up
-from xbench.changes.diff import diff, diff_lines
-from xbench.changes.history import history, history_lines
+from xbench.commands.diff import diff, diff_lines
+from xbench.commands.history import history, history_lines
 from xbench.errors import XbenchError
 from xbench.store.selftests import save_selftest
 

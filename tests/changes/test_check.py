@@ -10,12 +10,12 @@ from pathlib import Path
 import pytest
 
 import made_up
-from xbench.changes import pairing
-from xbench.changes.check import check
-from xbench.changes.judgement import judge_all
-from xbench.changes.old_tree import export_tree
-from xbench.changes.pull_request import markdown
+from xbench.commands.check import pairing
+from xbench.commands.check.gate import check
+from xbench.commands.check.judgement import judge_all
+from xbench.commands.check.old_tree import export_tree
 from xbench.errors import XbenchError
+from xbench.report.pull_request import markdown
 from xbench.spec import catalogue
 from xbench.spec.options import Options
 

@@ -9,14 +9,15 @@ import pytest
 import made_up
 from xbench.cluster import conductor
 from xbench.cluster.board import Board
+from xbench.cluster.bundle import FileBundle
 from xbench.cluster.inbox import Inbox
 from xbench.cluster.link import WorkerLost
-from xbench.cluster.luggage import Luggage
 from xbench.cluster.messages import End, News, Record, pack
 from xbench.cluster.survey import Report
 from xbench.errors import XbenchError
-from xbench.spec.identity import case_id
-from xbench.spec.model import Case, DeviceSpec, Function, Input, Variant
+from xbench.measure.admission import Capacity
+from xbench.model.cases import Case, DeviceSpec, Function, Input, Variant
+from xbench.model.identity import case_id
 
 
 def case(n, requires=(), **fields):
@@ -26,7 +27,8 @@ def case(n, requires=(), **fields):
 
 
 def report(name, has=(), free=16 << 30, **hardware):
-    return Report(made_up.machine(name, **hardware), 8, free, frozenset(has))
+    machine = made_up.machine(name, **hardware)
+    return Report(Capacity(machine, 8, machine.gpus, free, 1 << 50), frozenset(has))
 
 
 def board_of(cases, reports, each_machine=False, done=()):
@@ -126,7 +128,7 @@ def conduct(cases, reports, fate=lambda *_: None):
 
     async def run():
         link, board = ScriptedLink(reports, fate), Board(cases, False)
-        leader = conductor.Conductor(link, board, Luggage(cases), frozenset(), inbox, 0)
+        leader = conductor.Conductor(link, board, FileBundle(cases), frozenset(), inbox, 0)
         await leader.gather_workers()
         await leader.measure_all()
 

@@ -156,7 +156,7 @@ def test_a_run_of_1000_cases_holds_its_memory_flat(tmp_path, mark):
     script = """if True:
         import psutil
         from pathlib import Path
-        from xbench.session import execute, new_run
+        from xbench.commands.session import execute, new_run
         from xbench.spec.cases import build_cases
         from xbench.spec.options import Options
 

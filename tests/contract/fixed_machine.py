@@ -6,7 +6,7 @@ from unittest.mock import patch
 
 import psutil
 
-from xbench.runtime.machine import this_machine
+from xbench.runtimes.machine import this_machine
 
 READ_TEXT = Path.read_text
 

@@ -3,8 +3,8 @@ import pytest
 
 from scripted import case
 from xbench.measure import inputs
-from xbench.measure.sources import read_source
-from xbench.spec.model import Input
+from xbench.model.cases import Function, Input, Variant
+from xbench.runtimes.sources import read_source
 from xbench.worker.values import read
 
 
@@ -50,7 +50,9 @@ def test_a_file_gives_the_same_array_in_any_memory_or_byte_order(tmp_path, order
 def test_a_source_hash_changes_with_a_neighbour_that_it_pulls_in(tmp_path, main, line, helper):
     (tmp_path / main).write_text(line)
     (tmp_path / helper).write_text("# one")
-    before = read_source(tmp_path / main)
+    before = read_source(Variant("v", "python", Function("f", tmp_path / main)))
     (tmp_path / helper).write_text("# two")
     assert "# one" in before.text
-    assert read_source(tmp_path / main).sha256 != before.sha256
+    assert (
+        read_source(Variant("v", "python", Function("f", tmp_path / main))).sha256 != before.sha256
+    )

@@ -6,7 +6,7 @@ import pytest
 from scripted import runner, sample
 from xbench.measure.rounds import MAX_ROUNDS, MIN_ROUNDS, Pace, Rounds
 from xbench.measure.warmup import warm_up
-from xbench.spec.model import Policies
+from xbench.model.cases import Policies
 
 
 def measured(*runners):

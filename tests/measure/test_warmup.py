@@ -3,7 +3,7 @@ import pytest
 from scripted import runner
 from xbench.measure.runner import SLICE_NS
 from xbench.measure.warmup import BOUND_NS, warm_up
-from xbench.spec.model import Policies, Warmup
+from xbench.model.cases import Policies, Warmup
 
 
 def warmed(call, **policies):

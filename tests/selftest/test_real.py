@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from xbench.selftest.plan import KERNELS, Plan
-from xbench.selftest.trials import run_probes
+from xbench.commands.selftest.plan import KERNELS, Plan
+from xbench.commands.selftest.trials import run_probes
 from xbench.spec.options import Options
 
 

@@ -7,12 +7,12 @@ from collections import Counter
 import pytest
 
 import made_up
+from xbench.analysis.statistics import verdict
+from xbench.commands.selftest.plan import Plan
+from xbench.commands.selftest.session import run_selftest
 from xbench.errors import XbenchError
-from xbench.judge.statistics import verdict
-from xbench.runtime.machine import this_machine
-from xbench.selftest.plan import Plan
-from xbench.selftest.report import print_outcome, to_document
-from xbench.selftest.session import run_selftest
+from xbench.report.selftest import print_outcome, to_document
+from xbench.runtimes.machine import this_machine
 from xbench.spec.options import Options
 from xbench.store.read import fetch, machine_margin, reading
 from xbench.store.selftests import load_selftests

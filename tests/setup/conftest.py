@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from setup_kit import serving
-from xbench.runtime.julia import find_julia
+from xbench.runtimes.julia.install import find_julia
 
 
 @pytest.fixture(scope="session")
@@ -47,4 +47,4 @@ def with_julia(bare, real_julia, monkeypatch):
 @pytest.fixture
 def no_worker(monkeypatch):
     """Saves the start of Julia that compiles the worker, where a test is not about it."""
-    monkeypatch.setattr("xbench.runtime.julia.precompile", lambda *_, **__: None)
+    monkeypatch.setattr("xbench.runtimes.julia.install.precompile", lambda *_, **__: None)

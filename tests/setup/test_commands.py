@@ -9,9 +9,9 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from setup_kit import ROOT, write_files
-from xbench.runtime.extras import julia_extras
-from xbench.runtime.julia_remedy import PYTHON_EXTRAS, remedy
-from xbench.spec.loader import load_workload
+from xbench.runtimes.extras import julia_extras
+from xbench.runtimes.julia.remedy import PYTHON_EXTRAS, remedy
+from xbench.spec.workload.loader import load_workload
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 

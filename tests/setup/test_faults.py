@@ -15,7 +15,7 @@ from setup_kit import (
     snapshot,
     wait_until,
 )
-from xbench.runtime.julia import find_julia
+from xbench.runtimes.julia.install import find_julia
 
 SETUP = [sys.executable, "-m", "xbench", "setup"]
 PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
@@ -91,7 +91,7 @@ def test_a_full_disk_is_named_with_its_remedy(with_julia, xbench):
 
 
 def test_a_read_only_cache_is_an_error_only_while_it_is_empty(with_julia):
-    find = [sys.executable, "-c", "from xbench.runtime.julia import *; find_julia(print)"]
+    find = [sys.executable, "-c", "from xbench.runtimes.julia.install import *; find_julia(print)"]
     with_julia.mkdir(mode=0o555)
     failed = subprocess.run([*bound_by_permissions(), *SETUP], **PIPES)
     assert failed.returncode == 2

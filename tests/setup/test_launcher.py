@@ -29,8 +29,8 @@ COPIED = (
     "scripts/bootstrap.py",
     "orchestrator/xbench/__init__.py",
     "orchestrator/xbench/errors.py",
-    "orchestrator/xbench/runtime/__init__.py",
-    "orchestrator/xbench/runtime/julia_steps.py",
+    "orchestrator/xbench/runtimes/__init__.py",
+    "orchestrator/xbench/runtimes/steps.py",
 )
 REPORT = """
 import json, os, sys, toy

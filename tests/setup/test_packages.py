@@ -7,9 +7,10 @@ import pytest
 
 from setup_kit import ROOT, TOY_UUID, offer_package, snapshot, write_files
 from xbench.errors import XbenchError
-from xbench.runtime import julia_probe, julia_project
-from xbench.runtime.julia import find_julia, set_up_julia
-from xbench.runtime.julia_binary import locate
+from xbench.runtimes.julia import probe as julia_probe
+from xbench.runtimes.julia import project as julia_project
+from xbench.runtimes.julia.binary import locate
+from xbench.runtimes.julia.install import find_julia, set_up_julia
 
 
 @pytest.fixture
@@ -45,7 +46,9 @@ def test_packages_come_from_the_server_and_one_that_fails_costs_only_itself(
     depot, server, monkeypatch
 ):
     offer_package(server, depot)
-    monkeypatch.setattr("xbench.runtime.julia.DEFAULT_PACKAGES", {"Nonesuch": "", "Toy": "1.2"})
+    monkeypatch.setattr(
+        "xbench.runtimes.julia.install.DEFAULT_PACKAGES", {"Nonesuch": "", "Toy": "1.2"}
+    )
     julia = find_julia(print)
     assert julia.packages == {"Toy": "1.2.3"}
     assert "installing it failed" in julia.problems["Nonesuch"]

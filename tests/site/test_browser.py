@@ -13,7 +13,7 @@ import pytest
 
 import made_up
 from made_up import comparison, finding, machine, source, variant
-from xbench.report.charts import save_chart
+from xbench.report.charts.figure import save_chart
 from xbench.report.site.build import build_site
 from xbench.store.selftests import save_selftest
 

@@ -7,11 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import made_up
+from xbench.analysis.sweeps import size_sweeps, thread_sweeps
 from xbench.errors import XbenchError
-from xbench.report.charts import MAX_PANELS, chart_for, check_chart_path, save_chart
-from xbench.report.charts_rows import speedup_curves, time_rows
-from xbench.report.charts_scales import value_ruler
-from xbench.report.charts_sweeps import size_sweeps, thread_sweeps
+from xbench.report.charts.figure import MAX_PANELS, chart_for, check_chart_path, save_chart
+from xbench.report.charts.rows import speedup_curves, time_rows
+from xbench.report.charts.scales import value_ruler
 
 
 def at(n, **fields):

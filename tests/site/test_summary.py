@@ -3,9 +3,9 @@
 import pytest
 
 from made_up import comparison, finding, machine, variant
+from xbench.analysis.ranking import head_to_head
 from xbench.report.site.case_view import break_even
 from xbench.report.site.catalogue import workloads_of
-from xbench.report.site.duel import duel_of
 from xbench.report.site.overview import remarks
 from xbench.report.site.workload_view import case_list, scaling
 
@@ -18,7 +18,7 @@ def counted(*comparisons):
 
 def test_each_language_is_represented_by_its_fastest_variant():
     times = {"python/numpy": 8e3, "python/torch": 4e3, "julia/array": 2e3, "julia/loop": 1e3}
-    duel = duel_of(comparison(times=times))
+    duel = head_to_head(comparison(times=times))
     assert (duel.julia.name, duel.python.name, duel.ratio) == ("julia/loop", "python/torch", 0.25)
     assert duel.winner == "julia"
 
@@ -26,12 +26,12 @@ def test_each_language_is_represented_by_its_fastest_variant():
 def test_the_interval_between_two_rivals_of_the_baseline_pairs_their_replicates():
     torch = variant("python/torch", 200.0, replicate_times_ns=(100.0, 200.0, 400.0))
     loop = variant("julia/loop", 100.0, replicate_times_ns=(50.0, 100.0, 200.0))
-    duel = duel_of(comparison(variants=[variant("python/numpy", 1e6), torch, loop]))
+    duel = head_to_head(comparison(variants=[variant("python/numpy", 1e6), torch, loop]))
     assert duel.interval == pytest.approx((0.5, 0.5))
 
 
 def test_a_julia_baseline_turns_the_interval_over():
-    duel = duel_of(comparison(times={"julia/loop": 4e3, "python/numpy": 1e3}))
+    duel = head_to_head(comparison(times={"julia/loop": 4e3, "python/numpy": 1e3}))
     assert duel.interval == pytest.approx((4 / 1.02, 4 * 1.02))
     assert duel.text == "Python 4.00× (3.92–4.08)"
 
@@ -49,7 +49,7 @@ def test_a_julia_baseline_turns_the_interval_over():
 )
 def test_some_variants_are_never_a_languages_best(rival):
     one = comparison(variants=[variant("python/numpy"), variant("julia/loop"), rival])
-    assert duel_of(one).julia.name == "julia/loop"
+    assert head_to_head(one).julia.name == "julia/loop"
 
 
 @pytest.mark.parametrize(
@@ -79,7 +79,7 @@ def test_an_old_success_does_not_hide_a_new_failure():
     old = comparison()
     broken = comparison(variants=[variant("python/numpy"), variant(status="failed")], checked=False)
     assert counted(old, broken) == [broken]
-    assert duel_of(broken).text == "Julia: failed"
+    assert head_to_head(broken).text == "Julia: failed"
 
 
 def test_a_later_run_of_one_language_leaves_the_case_in_the_summary():

@@ -8,10 +8,10 @@ from typer.testing import CliRunner
 
 from xbench.cli.options import with_case_options
 from xbench.errors import XbenchError
+from xbench.model.cases import Function, Policies, Stopping, Warmup
 from xbench.spec.cases import build_cases
-from xbench.spec.model import Function, Policies, Stopping, Warmup
 from xbench.spec.options import Options, flag
-from xbench.spec.suite import load_suite
+from xbench.spec.suite.loader import load_suite
 
 
 def cases_of(*targets, **options):

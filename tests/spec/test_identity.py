@@ -3,8 +3,8 @@ import shutil
 import numpy as np
 import pytest
 
+from xbench.model.identity import case_id, series_id
 from xbench.spec.cases import build_cases
-from xbench.spec.identity import case_id, series_id
 from xbench.spec.options import Options
 
 

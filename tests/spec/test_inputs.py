@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from xbench.errors import XbenchError
+from xbench.model.cases import Function, Input
 from xbench.spec.cases import build_cases
-from xbench.spec.model import Function, Input
 from xbench.spec.options import Options
 
 

@@ -5,7 +5,7 @@ import pytest
 from xbench.errors import XbenchError
 from xbench.spec.cases import build_cases
 from xbench.spec.options import Options
-from xbench.spec.scaffold import write_workload
+from xbench.spec.workload.scaffold import write_workload
 
 
 def test_the_list_has_built_in_and_own_workloads_and_passes_over_other_files(xbench, here):

@@ -4,12 +4,12 @@ from dataclasses import replace
 import pytest
 
 import made_up
+from xbench.commands.run import carry_out, plan_suite
+from xbench.model.identity import case_id
 from xbench.report.progress import SuiteProgress
 from xbench.report.suite_run import closing_lines
-from xbench.spec.identity import case_id
 from xbench.spec.options import Options
 from xbench.store.read import load_run, load_runs
-from xbench.suite_session import carry_out, plan_suite
 
 SUITE = """
 workloads = [{ name = "total", params.n = [10, 20, 30], variants = "python/numpy" }]

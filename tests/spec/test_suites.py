@@ -5,12 +5,12 @@ from pathlib import Path
 import pytest
 
 from xbench.errors import XbenchError
+from xbench.model.cases import DeviceSpec
+from xbench.model.identity import case_id, series_id
 from xbench.spec import cases
 from xbench.spec.catalogue import suite_files
-from xbench.spec.identity import case_id, series_id
-from xbench.spec.model import DeviceSpec
 from xbench.spec.options import Options
-from xbench.spec.suite import load_suite
+from xbench.spec.suite.loader import load_suite
 
 MATRIX = """
 workloads = ["total"]

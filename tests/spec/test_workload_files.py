@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from xbench.errors import XbenchError
+from xbench.model.cases import Aside, Check, Function, Input
 from xbench.spec.cases import build_cases
-from xbench.spec.model import Aside, Check, Function, Input
 from xbench.spec.options import Options
 
 DOCS = Path(__file__).parents[2] / "docs"

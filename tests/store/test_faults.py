@@ -26,7 +26,8 @@ WRITER = """
 import resource, signal, sys
 from pathlib import Path
 import made_up
-from xbench.store import recorder, spool
+from xbench.store import recorder
+from xbench.store import spool
 db, name, count = Path(sys.argv[1]), sys.argv[2], int(sys.argv[3])
 if sys.argv[4:]:
     signal.signal(signal.SIGXFSZ, signal.SIG_IGN)

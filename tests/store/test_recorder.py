@@ -10,7 +10,7 @@ import pytest
 import full_records
 import made_up
 from xbench.errors import XbenchError
-from xbench.records import Slice
+from xbench.model.results import Slice
 from xbench.store import recorder, spool
 from xbench.store.query import sql
 from xbench.store.read import finished_cases, load_run, machine_margin

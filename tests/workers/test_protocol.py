@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 from scripted import case
-from xbench.measure.crew import Crew
-from xbench.runtime.julia import find_julia
-from xbench.runtime.process import WorkerError
-from xbench.spec.model import Function, Policies, Variant
+from xbench.measure.pool import WorkerPool
+from xbench.model.cases import Function, Policies, Variant
+from xbench.runtimes.julia.install import find_julia
+from xbench.runtimes.process import WorkerError
 from xbench.worker import values
 
 HERE = Path(__file__).parent
@@ -20,13 +20,13 @@ ONES = np.ones(4)
 
 
 class Subject:
-    def __init__(self, crew, host, folder):
+    def __init__(self, pool, host, folder):
         self.host, self.folder = host, folder
         language = "python" if host == "cpython" else "julia"
         self.file = HERE / ("subject.py" if host == "cpython" else "subject.jl")
         policies = Policies(julia_host=host if language == "julia" else "auto")
         variant = Variant(host, language, Function("same", self.file))
-        self.worker = crew.ready(case(policies=policies), variant).worker
+        self.worker = pool.ready(case(policies=policies), variant).worker
 
     def described(self, inputs):
         return [values.write(v, str(self.folder / f"input{i}")) for i, v in enumerate(inputs)]
@@ -46,8 +46,8 @@ class Subject:
     scope="module", params=["cpython", "plain", pytest.param("juliacall", marks=IN_JULIACALL)]
 )
 def subject(request, tmp_path_factory):
-    with Crew(lambda: find_julia(print), random.Random(0)) as crew:
-        yield Subject(crew, request.param, tmp_path_factory.mktemp("é protocol"))
+    with WorkerPool(lambda: find_julia(print), random.Random(0)) as pool:
+        yield Subject(pool, request.param, tmp_path_factory.mktemp("é protocol"))
 
 
 def test_policies_are_read_back_as_they_were_set(subject):

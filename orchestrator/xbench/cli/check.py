@@ -25,8 +25,8 @@ def check(
     as_json: Json = False,
 ) -> None:
     """Measure the working tree against a commit. Exits with 3 on a regression."""
-    from xbench.changes.check import check
-    from xbench.changes.pull_request import markdown
+    from xbench.commands.check.gate import check
+    from xbench.report.pull_request import markdown
     from xbench.report.tables import printable
 
     def say(message: str) -> None:

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from xbench.cli.options import Chart, Db, Json, Strict, with_case_options
-from xbench.cli.venue import EachMachine, Scheduler
+from xbench.cli.placement import EachMachine, Scheduler
 from xbench.spec.options import Options
 
 Targets = Annotated[
@@ -29,24 +29,24 @@ def compare(
     each_machine: EachMachine = False,
 ) -> None:
     """Measure the variants of one computation side by side, and say which is faster."""
-    from xbench.cluster.runs import Venue
+    from xbench.commands.placement import Placement
+    from xbench.commands.session import new_run
     from xbench.paths import database_path
     from xbench.report.document import to_document
     from xbench.report.live import LiveTable
     from xbench.report.terminal import print_comparisons
-    from xbench.session import new_run
     from xbench.spec.cases import build_cases
 
-    venue = Venue(scheduler, each_machine)
+    placement = Placement(scheduler, each_machine)
     cases = build_cases(targets, options)
-    venue.refuse_impossible(cases)
+    placement.refuse_impossible(cases)
     if chart:
-        from xbench.report.charts import check_chart_path, save_chart
+        from xbench.report.charts.figure import check_chart_path, save_chart
 
         check_chart_path(chart)
     run = new_run(shlex.join(["xbench", *sys.argv[1:]]))
     with LiveTable(len(cases)) as live:
-        outcome = venue.execute(cases, run, database_path(db), live.update, live.say)
+        outcome = placement.execute(cases, run, database_path(db), live.update, live.say)
     if json:
         print(json_module.dumps(to_document(outcome.run, outcome.comparisons), indent=2))
     else:

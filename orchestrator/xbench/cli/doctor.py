@@ -12,7 +12,7 @@ from xbench.cli.options import Json
 def doctor(as_json: Json = False) -> None:
     """Say what was found, what is missing and how to get it."""
     from xbench.report.checks import check_lines
-    from xbench.runtime.diagnosis import diagnose
+    from xbench.runtimes.diagnosis import diagnose
 
     checks = diagnose(lambda message: print(message, file=sys.stderr, flush=True))
     if as_json:

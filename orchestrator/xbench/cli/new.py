@@ -11,7 +11,7 @@ def new(name: Annotated[str, typer.Argument(help="The workload's name, or FOLDER
 
     from xbench.spec.catalogue import builtin_workloads, target_for, workload_files
     from xbench.spec.locations import displayed
-    from xbench.spec.scaffold import write_workload
+    from xbench.spec.workload.scaffold import write_workload
 
     files = write_workload(name)
     print(f"Wrote {', '.join(map(displayed, files))}.")

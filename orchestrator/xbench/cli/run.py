@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from xbench.cli.options import Chart, Db, Json, Strict, case_options
-from xbench.cli.venue import EachMachine, Scheduler
+from xbench.cli.placement import EachMachine, Scheduler
 from xbench.spec.options import Options
 
 
@@ -35,7 +35,7 @@ def run(
     each_machine: EachMachine = False,
 ) -> None:
     """Measure every case of a suite. Options override the suite's settings."""
-    from xbench.cluster.runs import Venue
+    from xbench.commands.placement import Placement
     from xbench.paths import database_path
     from xbench.report import suite_run
     from xbench.report.document import to_document
@@ -46,11 +46,11 @@ def run(
         print(printable(message), file=sys.stderr)
 
     if chart:
-        from xbench.report.charts import check_chart_path, save_chart
+        from xbench.report.charts.figure import check_chart_path, save_chart
 
         check_chart_path(chart)
-    venue = Venue(scheduler, each_machine)
-    plan = venue.plan_suite(suite, options, tags or (), database_path(db), resume, say)
+    placement = Placement(scheduler, each_machine)
+    plan = placement.plan_suite(suite, options, tags or (), database_path(db), resume, say)
     if dry_run:
         if as_json:
             print(json.dumps(suite_run.plan_facts(plan), indent=2))
@@ -58,7 +58,7 @@ def run(
             print(*suite_run.plan_lines(plan), sep="\n")
         return
     command = shlex.join(["xbench", *sys.argv[1:]])
-    outcome = venue.carry_out(plan, command, say)
+    outcome = placement.carry_out(plan, command, say)
     if as_json:
         print(json.dumps(to_document(outcome.run, outcome.comparisons), indent=2))
     else:

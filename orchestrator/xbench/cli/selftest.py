@@ -30,9 +30,9 @@ def selftest(
     db: Db = None,
 ) -> None:
     """Find what this machine can resolve, and how far its ratios wander between runs."""
+    from xbench.commands.selftest.session import run_selftest
     from xbench.paths import database_path
-    from xbench.selftest.report import print_outcome, to_document
-    from xbench.selftest.session import run_selftest
+    from xbench.report.selftest import print_outcome, to_document
     from xbench.store.spool import to_stderr
 
     options = Options(julia_host=julia_host, budget=budget)

@@ -22,9 +22,9 @@ def setup(
 ) -> None:
     """Install Julia and its packages, trying again whatever failed before."""
     from xbench.report.checks import check_lines
-    from xbench.runtime.diagnosis import julia_checks, python_checks
-    from xbench.runtime.extras import COMPILED_AGAINST_TORCH, install_python_extras, julia_extras
-    from xbench.runtime.julia import set_up_julia
+    from xbench.runtimes.diagnosis import julia_checks, python_checks
+    from xbench.runtimes.extras import COMPILED_AGAINST_TORCH, install_python_extras, julia_extras
+    from xbench.runtimes.julia.install import set_up_julia
 
     def say(message: str) -> None:
         print(message, file=sys.stderr, flush=True)

@@ -24,6 +24,6 @@ def show(run: RunId = None, chart: Chart = None, json: Json = False, db: Db = No
         print_run(stored)
         print_comparisons(comparisons)
     if chart:
-        from xbench.report.charts import save_chart
+        from xbench.report.charts.figure import save_chart
 
         save_chart(comparisons, chart)

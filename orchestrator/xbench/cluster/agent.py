@@ -18,10 +18,10 @@ from xbench.cluster.messages import End, Event, Job, Record, pack, unpack
 from xbench.cluster.places import Relocation, inside, name_of
 from xbench.errors import XbenchError
 from xbench.measure.batch import measure_batch
-from xbench.records import Comparison
-from xbench.runtime.machine import this_machine
-from xbench.spec.identity import case_id
-from xbench.spec.model import Case, Variant
+from xbench.model.cases import Case, Variant
+from xbench.model.identity import case_id
+from xbench.model.results import Comparison
+from xbench.runtimes.machine import this_machine
 
 
 def main() -> None:

@@ -5,10 +5,11 @@ import uuid
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from xbench.cluster.survey import Report, memory_needed, objection, wants
+from xbench.cluster.survey import Report, objection, wants
 from xbench.measure.batch import batches
-from xbench.spec.identity import case_id
-from xbench.spec.model import Case
+from xbench.measure.inputs import input_bytes
+from xbench.model.cases import Case
+from xbench.model.identity import case_id
 
 MAX_LOSSES = 3
 
@@ -103,7 +104,13 @@ class Board:
             )
 
     def _number(self, case: Case, kind: str | None) -> int:
-        hardware = (kind, case.threads, case.device, case.device_spec, memory_needed(case))
+        hardware = (
+            kind,
+            case.threads,
+            case.device,
+            case.device_spec,
+            input_bytes(case) * len(case.variants),
+        )
         key = (hardware, wants(case), case.skip_reason)
         return self._needs.setdefault(key, len(self._needs))
 

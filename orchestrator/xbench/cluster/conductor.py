@@ -11,17 +11,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from xbench.analysis.case_evidence import CaseEvidence
+from xbench.analysis.results import to_comparison
 from xbench.cluster.board import MAX_LOSSES, Board, Work
+from xbench.cluster.bundle import FileBundle
 from xbench.cluster.inbox import Inbox
 from xbench.cluster.link import Link, WorkerLost, WorkerUnfit
-from xbench.cluster.luggage import Luggage
 from xbench.cluster.messages import End, Job, Record, unpack
 from xbench.cluster.survey import Want, code_digest
 from xbench.errors import XbenchError
-from xbench.measure.results import to_comparison
-from xbench.measure.tally import Tally
+from xbench.model.results import Comparison, Machine, Status
 from xbench.paths import data_root
-from xbench.records import Comparison, Machine, Status
 from xbench.units import plural
 
 LOOK_EVERY_S = 1
@@ -33,12 +33,12 @@ class Conductor:
         self,
         link: Link,
         board: Board,
-        luggage: Luggage,
+        bundle: FileBundle,
         asked: frozenset[Want],
         inbox: Inbox,
         patience_s: float,
     ) -> None:
-        self._link, self._board, self._luggage, self._asked = link, board, luggage, asked
+        self._link, self._board, self._bundle, self._asked = link, board, bundle, asked
         self._inbox, self._patience_s, self._digest = inbox, patience_s, code_digest()
         self._tasks: set[asyncio.Task[None]] = set()
         self._greeting: set[str] = set()
@@ -181,7 +181,7 @@ class Conductor:
     ) -> End:
         job = Job(tuple(work.case for work in works), data_root(), Path.cwd())
         end, said_waiting = None, False
-        async with aclosing(self._link.measure(worker, job, self._luggage)) as stream:
+        async with aclosing(self._link.measure(worker, job, self._bundle)) as stream:
             async for news in stream:
                 if not (news.started or said_waiting):
                     said_waiting = True
@@ -221,7 +221,6 @@ def _opened(work: Work, record: Record) -> Comparison:
 
 
 def _unmeasured(work: Work, machine: Machine, status: Status, reason: str) -> Comparison:
-    tally = Tally(work.case, Path(), work.comparison_id, complete=True)
-    for evidence in tally.evidence.values():
-        evidence.end(status, reason)
-    return replace(to_comparison(tally), machine=machine)
+    seen = CaseEvidence(work.case, work.comparison_id)
+    seen.end(status, reason)
+    return to_comparison(seen, machine)

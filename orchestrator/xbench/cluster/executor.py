@@ -11,13 +11,13 @@ from dataclasses import replace
 from typing import Self
 
 from xbench.cluster.board import Board
+from xbench.cluster.bundle import FileBundle
 from xbench.cluster.inbox import Inbox
-from xbench.cluster.luggage import Luggage
 from xbench.cluster.survey import wants
 from xbench.errors import XbenchError
 from xbench.measure.batch import Say, Update
-from xbench.records import Comparison
-from xbench.spec.model import Case
+from xbench.model.cases import Case
+from xbench.model.results import Comparison
 
 WORKER_WAIT_S = 30
 
@@ -40,7 +40,7 @@ class Cluster:
         _refuse_unusable(address)
         self._address, self._say, self._advice = address.strip(), say, advice
         self._patience_s, self._each_machine, self._done = _patience_s(), each_machine, set(done)
-        self._luggage = Luggage(cases)
+        self._bundle = FileBundle(cases)
         self._asked = frozenset(want for case in cases for want in wants(case))
         self._board, self._inbox = Board(cases, each_machine, done), Inbox()
         self._go = asyncio.Event()
@@ -126,7 +126,7 @@ class Cluster:
 
         async with linked(self._address) as link:
             conductor = Conductor(
-                link, self._board, self._luggage, self._asked, self._inbox, self._patience_s
+                link, self._board, self._bundle, self._asked, self._inbox, self._patience_s
             )
             try:
                 await conductor.gather_workers()

@@ -4,7 +4,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 
-from xbench.records import Comparison
+from xbench.model.results import Comparison
 
 MAX_BYTES = 64 << 20
 

@@ -14,7 +14,7 @@ from toolz import pipe  # type: ignore[import-untyped]
 
 from xbench import __version__
 from xbench.cluster import remote
-from xbench.cluster.luggage import Luggage
+from xbench.cluster.bundle import FileBundle
 from xbench.cluster.messages import Job, News, pack, unpack
 from xbench.cluster.survey import Report, Want
 from xbench.errors import XbenchError
@@ -72,12 +72,14 @@ class Link:
         report: Report = await self._call(worker, remote.report, asked, limit_s=SURVEY_S)
         return report
 
-    async def measure(self, worker: str, job: Job, luggage: Luggage) -> AsyncGenerator[News, None]:
+    async def measure(
+        self, worker: str, job: Job, bundle: FileBundle
+    ) -> AsyncGenerator[News, None]:
         """Send the files that the worker lacks, start the job, and follow it to its end."""
         caller, key = self._run + worker, f"xbench-{uuid.uuid4().hex}"
         self._visited.add(worker)
-        lacking = await self._call(worker, remote.prepare, caller, sorted(luggage.names(job.cases)))
-        for parcel in luggage.parcels(lacking):
+        lacking = await self._call(worker, remote.prepare, caller, sorted(bundle.names(job.cases)))
+        for parcel in bundle.parcels(lacking):
             await self._call(worker, remote.receive, caller, parcel)
         # The scheduler unpickles tasks. In this form it needs no xbench of its own to do so.
         steps = (remote.__name__, import_module, methodcaller("measure", caller, key, pack(job)))

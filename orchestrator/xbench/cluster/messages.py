@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from xbench.spec.model import Case
+from xbench.model.cases import Case
 
 
 @dataclass(frozen=True)

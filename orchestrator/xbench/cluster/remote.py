@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from distributed import Worker, get_worker
 
-from xbench.cluster.luggage import Piece
+from xbench.cluster.bundle import Piece
 from xbench.cluster.messages import End, pack
 from xbench.cluster.supervisor import supervise
 from xbench.cluster.survey import Report, Want, survey

@@ -13,7 +13,7 @@ from typing import IO
 
 from xbench.cluster.messages import End, Event
 from xbench.paths import PACKAGE, cache_dir
-from xbench.runtime.deaths import ending, last_words
+from xbench.runtimes.crashes import ending, last_words
 
 LOOK_EVERY_S = 0.5
 TIME_TO_TIDY_S = 5

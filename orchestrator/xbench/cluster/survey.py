@@ -8,17 +8,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from xbench.cluster.neighbours import files_under
 from xbench.cluster.places import BUILT_IN_FOLDERS
 from xbench.errors import XbenchError
-from xbench.measure.admission import COPIES_IN_A_WORKER, mismatch
-from xbench.measure.inputs import input_bytes
+from xbench.measure.admission import Capacity, capacity_here, obstacle
+from xbench.model.cases import Case
+from xbench.model.results import Machine
 from xbench.paths import PACKAGE, data_root
-from xbench.records import Machine
-from xbench.runtime.julia import examine_julia
-from xbench.runtime.machine import free_memory_bytes, this_machine, usable_cores
-from xbench.spec.model import Case
-from xbench.units import size
+from xbench.runtimes.julia.install import examine_julia
+from xbench.runtimes.neighbours import files_under
 
 # ("python", package), ("julia", package), ("runtime", "julia") or ("interpreter", path)
 Want = tuple[str, str]
@@ -26,10 +23,12 @@ Want = tuple[str, str]
 
 @dataclass(frozen=True)
 class Report:
-    machine: Machine
-    cores: int  # those that the worker may use
-    free_memory_bytes: int
+    capacity: Capacity
     has: frozenset[Want]  # of what was asked about
+
+    @property
+    def machine(self) -> Machine:
+        return self.capacity.machine
 
 
 def wants(case: Case) -> frozenset[Want]:
@@ -52,25 +51,15 @@ def survey(asked: Iterable[Want]) -> Report:
     with suppress(XbenchError):  # measuring says what is wrong with Julia, if it comes to that
         if ("runtime", "julia") in asked and (julia := examine_julia(lambda _: None)):
             has |= {("runtime", "julia"), *(("julia", name) for name in julia.packages)}
-    return Report(this_machine(), len(usable_cores()), free_memory_bytes(), frozenset(has))
+    return Report(capacity_here(), frozenset(has))
 
 
 def _importable(name: str) -> bool:
     return importlib.util.find_spec(name.partition(".")[0]) is not None
 
 
-def memory_needed(case: Case) -> int:
-    return input_bytes(case) * COPIES_IN_A_WORKER * len(case.variants)
-
-
 def objection(case: Case, report: Report) -> str | None:
-    """Why the machine cannot run the case at all."""
-    if reason := mismatch(case, report.machine, report.cores):
-        return reason
-    if (needed := memory_needed(case)) > report.free_memory_bytes:
-        free = size(report.free_memory_bytes)
-        return f"it needs about {size(needed)} of memory, and {free} is free. Use a smaller size."
-    return None
+    return obstacle(case, report.capacity)
 
 
 def code_digest() -> str:

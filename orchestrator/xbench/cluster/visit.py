@@ -8,11 +8,11 @@ from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
 
-from xbench.cluster.luggage import Piece
+from xbench.cluster.bundle import Piece
 from xbench.cluster.messages import End, Event, News, Record
 from xbench.cluster.places import inside
 from xbench.errors import XbenchError
-from xbench.runtime.scratch import scratch_folder
+from xbench.runtimes.scratch import scratch_folder
 
 LEASE_S = 120  # a caller that is silent for this long has gone
 

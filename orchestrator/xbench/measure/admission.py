@@ -1,56 +1,75 @@
-"""Whether this machine can run a case at all, decided before anything is allocated."""
+"""Whether a machine can run a case at all, decided before anything is allocated."""
 
 import shutil
+from dataclasses import dataclass
 
 from xbench.measure.inputs import input_bytes
+from xbench.model.cases import Case
+from xbench.model.results import Machine
 from xbench.paths import cache_dir
-from xbench.records import Machine
-from xbench.runtime.gpu import gpu_index
-from xbench.runtime.machine import free_memory_bytes, this_machine, usable_cores
-from xbench.spec.model import Case, DeviceSpec
+from xbench.runtimes.gpu import gpu_index, usable_gpus
+from xbench.runtimes.machine import memory_limit_bytes, this_machine, usable_cores
 from xbench.units import plural, size
 
-COPIES_IN_A_WORKER = 3  # the input, an output as large, and the copy that shows if it was changed
+COPIES_IN_A_WORKER = 3  # the input, an output as large, and the copy that restores the input
 
 
-def obstacle(case: Case) -> str | None:
-    """Why the case must be skipped here, with the fix."""
-    cores = len(usable_cores())
-    return case.skip_reason or mismatch(case, this_machine(), cores) or _shortage(case)
+@dataclass(frozen=True)
+class Capacity:
+    """The part of a machine that xbench may use."""
+
+    machine: Machine
+    cores: int
+    gpus: tuple[str, ...]
+    memory_bytes: int
+    disk_bytes: int  # in the cache
 
 
-def mismatch(case: Case, machine: Machine, cores: int) -> str | None:
-    if case.threads > cores:
-        return f"it asks for {case.threads} threads, and the machine has {plural(cores, 'core')}."
-    if case.device != "cpu" and not machine.gpus:
+def capacity_here() -> Capacity:
+    existing = next(folder for folder in (cache_dir(), *cache_dir().parents) if folder.exists())
+    disk = shutil.disk_usage(existing).free
+    return Capacity(this_machine(), len(usable_cores()), usable_gpus(), memory_limit_bytes(), disk)
+
+
+def obstacle(case: Case, capacity: Capacity | None = None) -> str | None:
+    """Why the case must be skipped, with the fix. The default is this machine, as it is now."""
+    has = capacity or capacity_here()
+    return case.skip_reason or _mismatch(case, has) or _unlike(case, has) or _shortage(case, has)
+
+
+def _mismatch(case: Case, has: Capacity) -> str | None:
+    if case.threads > has.cores:
+        cores = plural(has.cores, "core")
+        return f"it asks for {case.threads} threads, and the machine has {cores}."
+    if case.device != "cpu" and not has.gpus:
         return "there is no CUDA device: nvidia-smi is missing or lists no card. Use --device cpu."
-    if case.device != "cpu" and gpu_index(case.device) >= len(machine.gpus):
-        return f"there is no {case.device}: the machine has {plural(len(machine.gpus), 'card')}."
-    return _spec_mismatch(case.device_spec, machine, cores)
+    if case.device != "cpu" and gpu_index(case.device) >= len(has.gpus):
+        return f"there is no {case.device}: the machine has {plural(len(has.gpus), 'card')}."
+    return None
 
 
-def _spec_mismatch(spec: DeviceSpec, machine: Machine, cores: int) -> str | None:
+def _unlike(case: Case, has: Capacity) -> str | None:
+    spec, machine = case.device_spec, has.machine
     for kind, wanted, found in (
         ("CPU", spec.cpu, machine.cpu),
-        ("GPU", spec.gpu, ", ".join(machine.gpus)),
+        ("GPU", spec.gpu, ", ".join(has.gpus)),
         ("architecture", spec.arch, machine.arch),
     ):
         if wanted and wanted.casefold() not in found.casefold():
             return f"it asks for the {kind} '{wanted}', and the machine has {found or 'none'}."
-    if cores < spec.min_cores:
-        return f"it asks for {spec.min_cores} cores, and the machine has {cores}."
+    if has.cores < spec.min_cores:
+        return f"it asks for {spec.min_cores} cores, and the machine has {has.cores}."
     if machine.memory_bytes < spec.min_memory_bytes:
-        has = size(machine.memory_bytes)
-        return f"it asks for {size(spec.min_memory_bytes)} of memory, and the machine has {has}."
+        memory = size(machine.memory_bytes)
+        return f"it asks for {size(spec.min_memory_bytes)} of memory, and the machine has {memory}."
     return None
 
 
-def _shortage(case: Case) -> str | None:
+def _shortage(case: Case, has: Capacity) -> str | None:
     inputs, workers = input_bytes(case), len(case.variants)
-    existing = next(folder for folder in (cache_dir(), *cache_dir().parents) if folder.exists())
     for what, needed, free in (
-        ("memory", inputs * COPIES_IN_A_WORKER * workers, free_memory_bytes()),
-        (f"disk in {cache_dir()}", inputs * (workers + 3), shutil.disk_usage(existing).free),
+        ("memory", inputs * COPIES_IN_A_WORKER * workers, has.memory_bytes),
+        ("disk in xbench's cache", inputs * (workers + 3), has.disk_bytes),
     ):
         if needed > free:
             return (

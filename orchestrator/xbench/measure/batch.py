@@ -8,19 +8,19 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cache
 
-from xbench.judge.statistics import MIN_REPLICATES
+from xbench.analysis.results import is_finished, to_comparison
+from xbench.analysis.statistics import MIN_REPLICATES
 from xbench.measure.admission import obstacle
-from xbench.measure.assistant import Assistant
-from xbench.measure.crew import Crew, process_key
+from xbench.measure.helper import Helper
 from xbench.measure.inputs import input_bytes
+from xbench.measure.pool import WorkerPool, process_key
 from xbench.measure.replicate import measure_replicate
-from xbench.measure.results import is_finished, to_comparison
-from xbench.measure.tally import Tally
-from xbench.records import Comparison
-from xbench.runtime.julia import find_julia
-from xbench.runtime.machine import measuring_alone, usable_cores
-from xbench.runtime.scratch import scratch_folder
-from xbench.spec.model import Case, Variant
+from xbench.measure.state import CaseState
+from xbench.model.cases import Case, Variant
+from xbench.model.results import Comparison
+from xbench.runtimes.julia.install import find_julia
+from xbench.runtimes.machine import measuring_alone, this_machine, usable_cores
+from xbench.runtimes.scratch import scratch_folder
 
 MAX_CASES = 40
 MAX_PROCESSES = 8
@@ -81,65 +81,66 @@ def estimate_seconds(cases: Iterable[Case]) -> float:
 def measure_batch(cases: Sequence[Case], on_update: Update, say: Say) -> None:
     """Reports each case after every replicate; its last record is marked complete."""
     with scratch_folder() as scratch:
-        tallies = [Tally(case, scratch / str(number)) for number, case in enumerate(cases)]
-        for tally in tallies:
-            if reason := obstacle(tally.case):
-                for evidence in tally.evidence.values():
-                    evidence.end("skipped", reason)
-            if not tally.due:
-                tally.complete = True
-                on_update(to_comparison(tally))
-        _measure([tally for tally in tallies if not tally.complete], on_update, say)
+        states = [
+            CaseState(case, folder=scratch / str(number)) for number, case in enumerate(cases)
+        ]
+        for state in states:
+            if reason := obstacle(state.case):
+                state.end("skipped", reason)
+            if not state.due:
+                state.complete = True
+                on_update(to_comparison(state, this_machine()))
+        _measure([state for state in states if not state.complete], on_update, say)
 
 
-def _measure(tallies: list[Tally], on_update: Update, say: Say) -> None:
-    if not tallies:
+def _measure(states: list[CaseState], on_update: Update, say: Say) -> None:
+    if not states:
         return
     julia = cache(lambda: find_julia(say))
-    if any(e.variant.language == "julia" for tally in tallies for e in tally.due):
+    if any(e.variant.language == "julia" for state in states for e in state.due):
         julia()  # any installing happens before the clock of the budget starts
     rng = random.Random()  # unseeded: a repeated run must not repeat an unlucky order
     with measuring_alone(say), ExitStack() as stack:
-        assistant = Assistant(stack.enter_context(Crew(julia, rng)))
-        crews: list[Crew] = []
-        while tallies:
+        helper = Helper(stack.enter_context(WorkerPool(julia, rng)))
+        pools: list[WorkerPool] = []
+        while states:
             start = time.monotonic()
-            if not crews:
-                crews = [stack.enter_context(Crew(julia, rng)) for _ in range(_ahead(tallies))]
-                _start_side_by_side(crews, tallies)
-            with crews.pop() as crew:
-                shared_s = (time.monotonic() - start) / len(tallies)
-                for tally in tallies:
-                    _advance(tally, crew, assistant, rng, shared_s)
-                    on_update(to_comparison(tally))
+            if not pools:
+                pools = [stack.enter_context(WorkerPool(julia, rng)) for _ in range(_ahead(states))]
+                _start_side_by_side(pools, states)
+            with pools.pop() as pool:
+                shared_s = (time.monotonic() - start) / len(states)
+                for state in states:
+                    _advance(state, pool, helper, rng, shared_s)
+                    on_update(to_comparison(state, this_machine()))
             # Each case comes first in turn: only the first gets a first-call time.
-            tallies = [tally for tally in (*tallies[1:], tallies[0]) if not tally.complete]
+            states = [state for state in (*states[1:], states[0]) if not state.complete]
 
 
-def _ahead(tallies: list[Tally]) -> int:
+def _ahead(states: list[CaseState]) -> int:
     """How many replicates' processes to start at once, using cores that would otherwise idle."""
-    slow = {process_key(e.variant) for t in tallies for e in t.due if is_slow_to_start(e.variant)}
-    done = min(tally.replicates for tally in tallies)
-    if not done or tallies[0].case.device != "cpu":
+    slow = {process_key(e.variant) for t in states for e in t.due if is_slow_to_start(e.variant)}
+    done = min(state.replicates for state in states)
+    if not done or states[0].case.device != "cpu":
         return 1  # the first table comes soonest that way, and a card's memory is scarce
     likely = max(MIN_REPLICATES - done, 2)
     return max(1, min(likely, len(usable_cores()) // max(len(slow), 1)))
 
 
-def _start_side_by_side(crews: list[Crew], tallies: list[Tally]) -> None:
-    for crew in crews:
-        crew.summon_all((t.case, evidence.variant) for t in tallies for evidence in t.due)
-    for crew in crews:
-        crew.wait_until_idle()
+def _start_side_by_side(pools: list[WorkerPool], states: list[CaseState]) -> None:
+    for pool in pools:
+        pool.load_all((t.case, evidence.variant) for t in states for evidence in t.due)
+    for pool in pools:
+        pool.wait_until_idle()
 
 
 def _advance(
-    tally: Tally, crew: Crew, assistant: Assistant, rng: random.Random, shared_s: float
+    state: CaseState, pool: WorkerPool, helper: Helper, rng: random.Random, shared_s: float
 ) -> None:
     start = time.monotonic()
-    crew.make_room(usable_cores())
-    measure_replicate(tally, crew, assistant, rng)
-    tally.spent_s += shared_s + time.monotonic() - start
-    tally.complete = is_finished(tally)
-    if tally.complete:
-        shutil.rmtree(tally.folder, ignore_errors=True)
+    pool.make_room(usable_cores())
+    measure_replicate(state, pool, helper, rng)
+    state.spent_s += shared_s + time.monotonic() - start
+    state.complete = is_finished(state)
+    if state.complete:
+        shutil.rmtree(state.folder, ignore_errors=True)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from statistics import fmean
 
-from xbench.judge.samples import WHOLE_CYCLES, Sample
+from xbench.analysis.samples import WHOLE_CYCLES, Sample
 
 NEGLIGIBLE = 0.015  # the share of time below which a pause cannot matter
 USUAL_FULL_NS = 150e6

@@ -2,12 +2,12 @@
 
 from statistics import median
 
-from xbench.measure.entrant import Entrant, binding
 from xbench.measure.runner import Runner
-from xbench.measure.tally import Tally
+from xbench.measure.side import Side, binding
+from xbench.measure.state import CaseState
 from xbench.measure.warmup import warm_up
-from xbench.runtime.gpu import gpu_state
-from xbench.runtime.process import WorkerError
+from xbench.runtimes.gpu import gpu_state
+from xbench.runtimes.process import WorkerError
 
 LATENCY_CALLS = 30
 ASIDE_SLICES = 8
@@ -15,46 +15,46 @@ ASIDE_BOUND_NS = 0.3e9
 ASIDE_REPLICATES = 3
 
 
-def read_back(tally: Tally, entrant: Entrant) -> None:
-    evidence, described = entrant.evidence, entrant.worker.request("describe")
+def read_back(state: CaseState, side: Side) -> None:
+    evidence, described = side.evidence, side.worker.request("describe")
     evidence.host, evidence.timer = described["host"], described["timer"]
     # The first replicate's compile cache goes with the first call that is reported.
     cache = {key: value for key, value in evidence.policies.items() if key == "compile_cache"}
     evidence.policies, evidence.software = described["policies"] | cache, described["software"]
-    if entrant.member.fresh:
+    if side.pooled.fresh:
         evidence.note("peak_memory_bytes", described["peak_bytes"])
     if device := described["device"]:
         evidence.software |= {"gpu": device["card"], "cuda": device["cuda"]}
-        evidence.policies |= {"tf32": device["tf32"], **gpu_state(tally.case.device)}
-        if "peak_bytes" in device and entrant.member.fresh:
+        evidence.policies |= {"tf32": device["tf32"], **gpu_state(state.case.device)}
+        if "peak_bytes" in device and side.pooled.fresh:
             evidence.note("peak_device_bytes", device["peak_bytes"])
 
 
-def time_device(entrant: Entrant, runner: Runner) -> None:
+def time_device(side: Side, runner: Runner) -> None:
     """The headline waits once a slice, which is throughput. Latency waits after every call."""
-    samples = entrant.evidence.replicates[-1].kept_samples
+    samples = side.evidence.replicates[-1].kept_samples
     if events := sum(sample.event_ns for sample in samples):
-        entrant.evidence.note("event_ns", events / sum(sample.calls for sample in samples))
+        side.evidence.note("event_ns", events / sum(sample.calls for sample in samples))
     calls = max(1, min(LATENCY_CALLS, int(ASIDE_BOUND_NS / runner.call_ns)))
     flush = runner.policies.flush_l2
-    reply = entrant.worker.request("slice", calls=calls, refill=True, singly=True, flush_l2=flush)
-    entrant.evidence.note("latency_ns", median(reply["singles_ns"]))
+    reply = side.worker.request("slice", calls=calls, refill=True, singly=True, flush_l2=flush)
+    side.evidence.note("latency_ns", median(reply["singles_ns"]))
 
 
-def time_asides(tally: Tally, entrant: Entrant) -> None:
+def time_asides(state: CaseState, side: Side) -> None:
     """These are for scale: they are neither interleaved nor checked, and may fail alone."""
-    variant, worker = entrant.evidence.variant, entrant.worker
-    for aside in variant.asides if tally.replicates < ASIDE_REPLICATES else ():
+    variant, worker = side.evidence.variant, side.worker
+    for aside in variant.asides if state.replicates < ASIDE_REPLICATES else ():
         own = {"function": aside.function, "prepare": aside.prepare or variant.prepare}
         plain = {"autograd": [], "torch_compile": False}
         try:
-            worker.request("bind", **binding(tally.case, variant, tally.inputs[0]) | own | plain)
+            worker.request("bind", **binding(state.case, variant, state.inputs[0]) | own | plain)
             worker.request("call")
-            runner = Runner(aside.label, worker, tally.case.policies, 0)
+            runner = Runner(aside.label, worker, state.case.policies, 0)
             warm_up(runner, ASIDE_BOUND_NS)
             count = max(1, min(ASIDE_SLICES, int(ASIDE_BOUND_NS / max(runner.call_ns, 1))))
             samples = [runner.slice() for _ in range(count)]
         except WorkerError as error:
-            tally.add_note(f"{variant.name}: '{aside.label}' was not timed: {error.reason}")
+            state.add_note(f"{variant.name}: '{aside.label}' was not timed: {error.reason}")
             continue
-        entrant.evidence.note(f"aside:{aside.label}", median(s.call_ns for s in samples))
+        side.evidence.note(f"aside:{aside.label}", median(s.call_ns for s in samples))

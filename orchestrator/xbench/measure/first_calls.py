@@ -5,89 +5,89 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from xbench.judge.agreement import subnormal_share
-from xbench.measure.assistant import Assistant
-from xbench.measure.crew import Crew
-from xbench.measure.entrant import Entrant, at_own_risk, binding, standing
+from xbench.analysis.agreement import subnormal_share
 from xbench.measure.gradients import forward_of, gradient_error
+from xbench.measure.helper import Helper
 from xbench.measure.inputs import input_bytes
-from xbench.measure.tally import Tally
-from xbench.runtime.process import Message, Worker
+from xbench.measure.pool import WorkerPool
+from xbench.measure.side import Side, binding, isolated, still_ok
+from xbench.measure.state import CaseState
+from xbench.runtimes.process import Message, Worker
 from xbench.worker.values import read_output
 
 QUICK_FIRST_CALL_NS = 0.2e9  # a slower one is timed once; after that it runs beside the others
 RECHECK_BELOW_BYTES = 8 << 20  # larger answers are checked in the first replicate only
 
 
-def enter(tally: Tally, crew: Crew, assistant: Assistant) -> list[Entrant]:
+def enter(state: CaseState, pool: WorkerPool, helper: Helper) -> list[Side]:
     """Every variant that is due, loaded and bound. They load side by side."""
-    case, entrants = tally.case, []
-    for evidence in tally.due:
-        with at_own_risk(evidence):
-            assistant.inputs(tally, 0)
-            crew.summon(case, evidence.variant)
-    for evidence in tally.due:
-        with at_own_risk(evidence):
-            member = crew.ready(case, evidence.variant)
-            member.worker.limits = replace(
-                member.worker.limits,
+    case, sides = state.case, []
+    for evidence in state.due:
+        with isolated(evidence):
+            helper.inputs(state, 0)
+            pool.load(case, evidence.variant)
+    for evidence in state.due:
+        with isolated(evidence):
+            pooled = pool.ready(case, evidence.variant)
+            pooled.worker.limits = replace(
+                pooled.worker.limits,
                 call_s=case.stopping.timeout_s,
                 compile_s=case.stopping.compile_timeout_s,
             )
-            member.worker.send("bind", **binding(case, evidence.variant, tally.inputs[0]))
-            entrants.append(Entrant(evidence, member))
-            tally.add_note(member.note)
-    for entrant in entrants:
-        with at_own_risk(entrant.evidence):
-            bound = entrant.worker.receive(compiling=True)
-            entrant.waits = bound["waits"]
+            pooled.worker.send("bind", **binding(case, evidence.variant, state.inputs[0]))
+            sides.append(Side(evidence, pooled))
+            state.add_note(pooled.note)
+    for side in sides:
+        with isolated(side.evidence):
+            bound = side.worker.receive(compiling=True)
+            side.waits = bound["waits"]
             if case.device != "cpu":
-                entrant.evidence.note("transfer_ns", bound["transfer_ns"])
-    crew.wait_until_idle()
-    return standing(entrants)
+                side.evidence.note("transfer_ns", bound["transfer_ns"])
+    pool.wait_until_idle()
+    return still_ok(sides)
 
 
-def call_first(tally: Tally, entrants: list[Entrant], cores: list[int]) -> None:
-    checking = tally.case.check.enabled and (
-        not tally.replicates or input_bytes(tally.case) < RECHECK_BELOW_BYTES
+def call_first(state: CaseState, sides: list[Side], cores: list[int]) -> None:
+    checking = state.case.check.enabled and (
+        not state.replicates or input_bytes(state.case) < RECHECK_BELOW_BYTES
     )
 
-    def send(entrant: Entrant) -> None:
+    def send(side: Side) -> None:
         # The first replicate's files stay: the expected answer is among them.
-        name = "later" if tally.replicates else "first"
-        path = tally.folder / f"{name}-{list(tally.evidence).index(entrant.name)}"
-        entrant.worker.send("call", save=str(path) if checking else None)
+        name = "later" if state.replicates else "first"
+        path = state.folder / f"{name}-{list(state.evidence).index(side.name)}"
+        side.worker.send("call", save=str(path) if checking else None)
 
-    def receive(entrant: Entrant) -> None:
-        with at_own_risk(entrant.evidence):
-            entrant.first = entrant.worker.receive()
-            entrant.evidence.changed = entrant.evidence.changed or entrant.first["changed"]
-            entrant.evidence.lazy = entrant.first.get("lazy")
+    def receive(side: Side) -> None:
+        with isolated(side.evidence):
+            side.first = side.worker.receive()
+            side.evidence.changed = side.evidence.changed or side.first["changed"]
+            side.evidence.lazy = side.first.get("lazy")
 
-    alone = [entrant for entrant in entrants if _is_timed(entrant)]
-    together = [entrant for entrant in entrants if not _is_timed(entrant)]
-    blas_before = {} if tally.replicates else {e.name: _blas_bytes(e.worker) for e in entrants}
-    for entrant in alone:
-        entrant.worker.pin(cores)
-        send(entrant)
-        receive(entrant)
+    alone = [side for side in sides if _is_timed(side)]
+    together = [side for side in sides if not _is_timed(side)]
+    blas_before = {} if state.replicates else {e.name: _blas_bytes(e.worker) for e in sides}
+    for side in alone:
+        side.worker.pin(cores)
+        send(side)
+        receive(side)
     for step in (send, receive):
-        for entrant in together:
-            step(entrant)
-    for entrant in standing(alone):
-        evidence, first = entrant.evidence, entrant.first
+        for side in together:
+            step(side)
+    for side in still_ok(alone):
+        evidence, first = side.evidence, side.first
         evidence.note("first_call_ns", first["wall_ns"])
         evidence.note("compile_ns", first["compile_ns"])
-        evidence.note("startup_ns", entrant.member.startup_ns)
-    for entrant in standing(entrants):
-        if entrant.name in blas_before:
-            entrant.evidence.uses_blas = _blas_bytes(entrant.worker) > blas_before[entrant.name]
-        entrant.worker.pin(cores)
+        evidence.note("startup_ns", side.pooled.startup_ns)
+    for side in still_ok(sides):
+        if side.name in blas_before:
+            side.evidence.uses_blas = _blas_bytes(side.worker) > blas_before[side.name]
+        side.worker.pin(cores)
 
 
-def _is_timed(entrant: Entrant) -> bool:
-    earlier = entrant.evidence.figures.get("first_call_ns", [0])
-    return entrant.member.fresh and earlier[0] < QUICK_FIRST_CALL_NS
+def _is_timed(side: Side) -> bool:
+    earlier = side.evidence.figures.get("first_call_ns", [0])
+    return side.pooled.fresh and earlier[0] < QUICK_FIRST_CALL_NS
 
 
 def _blas_bytes(worker: Worker) -> int:
@@ -104,61 +104,59 @@ def _blas_bytes(worker: Worker) -> int:
     return total
 
 
-def check_first_outputs(tally: Tally, entrants: list[Entrant], assistant: Assistant) -> None:
-    for entrant in standing(entrants):
-        if (output := entrant.first.get("output")) is None:
+def check_first_outputs(state: CaseState, sides: list[Side], helper: Helper) -> None:
+    for side in still_ok(sides):
+        if (output := side.first.get("output")) is None:
             continue
-        with at_own_risk(entrant.evidence):
-            if not tally.replicates:
-                entrant.evidence.output_dtypes = set(_sized_dtypes(output))
-                entrant.evidence.output_arrays = _count_arrays(output)
-                given = tuple(map(read_output, [output, *tally.inputs[0]]))
-                entrant.evidence.subnormal_share = subnormal_share(given)
-            if tally.expected is None:
-                _adopt_reference(tally, entrant, assistant)
+        with isolated(side.evidence):
+            if not state.replicates:
+                side.evidence.output_dtypes = set(_sized_dtypes(output))
+                side.evidence.output_arrays = _count_arrays(output)
+                given = tuple(map(read_output, [output, *state.inputs[0]]))
+                side.evidence.subnormal_share = subnormal_share(given)
+            if state.expected is None:
+                _adopt_reference(state, side, helper)
             else:
-                judge_output(tally, entrant, assistant, output, tally.expected)
+                judge_output(state, side, helper, output, state.expected)
 
 
-def _adopt_reference(tally: Tally, entrant: Entrant, assistant: Assistant) -> None:
+def _adopt_reference(state: CaseState, side: Side, helper: Helper) -> None:
     """The first variant to give an answer sets the one expected, if its gradient holds up."""
-    variant = entrant.evidence.variant
-    gradient = tally.case.gradient
+    variant = side.evidence.variant
+    gradient = state.case.gradient
     if gradient and not (gradient.small_inputs and forward_of(variant)):
-        tally.add_note("Gradients were checked against each other, not against finite differences.")
-    elif gradient and (
-        error := gradient_error(tally.case, variant, assistant, tally.folder / "fd")
-    ):
-        entrant.evidence.end("wrong-output", error)
+        state.add_note("Gradients were checked against each other, not against finite differences.")
+    elif gradient and (error := gradient_error(state.case, variant, helper, state.folder / "fd")):
+        side.evidence.end("wrong-output", error)
         return
-    tally.expected, tally.reference = entrant.first["output"], variant.name
-    if variant.name != tally.case.reference.name:
-        named = tally.case.reference.name
-        tally.add_note(
+    state.expected, state.reference = side.first["output"], variant.name
+    if variant.name != state.case.reference.name:
+        named = state.case.reference.name
+        state.add_note(
             f"The reference {named} gave no answer to go by, so {variant.name} stood in."
         )
 
 
 def judge_output(
-    tally: Tally,
-    entrant: Entrant,
-    assistant: Assistant,
+    state: CaseState,
+    side: Side,
+    helper: Helper,
     actual: Message,
     expected: Message,
     when: str = "",
 ) -> None:
-    case = tally.case
+    case = state.case
     # A user's check may expect the two sides to differ, which the reference does not from itself.
-    is_reference = entrant.name.removesuffix("#2") == tally.reference and case.check.function
+    is_reference = side.name.removesuffix("#2") == state.reference and case.check.function
     usual = replace(case, check=replace(case.check, function=None))
-    if is_reference and not assistant.agreement(usual, actual, expected).difference:
+    if is_reference and not helper.agreement(usual, actual, expected).difference:
         return
-    found = assistant.agreement(case, actual, expected)
+    found = helper.agreement(case, actual, expected)
     if found.difference:
-        entrant.evidence.end("wrong-output", when + found.difference)
+        side.evidence.end("wrong-output", when + found.difference)
     elif found.single:
-        blamed = tally.reference if found.single == "reference" else entrant.name
-        tally.evidence[blamed or entrant.name].single_precision = True
+        blamed = state.reference if found.single == "reference" else side.name
+        state.evidence[blamed or side.name].single_precision = True
 
 
 def _sized_dtypes(output: Message) -> Iterator[str]:

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from xbench.measure.assistant import Assistant
-from xbench.measure.entrant import binding
-from xbench.runtime.process import Message
-from xbench.spec.model import Case, Variant
+from xbench.measure.helper import Helper
+from xbench.measure.side import binding
+from xbench.model.cases import Case, Variant
+from xbench.runtimes.process import Message
 from xbench.worker import values
 
 STEPS = (1e-6, 1e-4, 1e-8)  # rounding spoils a small step, and a kink a large one
@@ -20,15 +20,15 @@ def forward_of(variant: Variant) -> str | None:
     return variant.function.name if variant.autograd else variant.forward
 
 
-def gradient_error(case: Case, variant: Variant, assistant: Assistant, folder: Path) -> str | None:
+def gradient_error(case: Case, variant: Variant, helper: Helper, folder: Path) -> str | None:
     """What is wrong with the gradient, at a small size and in float64."""
     forward = forward_of(variant)
     assert case.gradient is not None and forward is not None
     small = replace(
         case, inputs=case.gradient.small_inputs, params=case.gradient.small_params, dtype="float64"
     )
-    inputs, saved = assistant.make(small, folder, 0), str(folder / "result")
-    worker = assistant.crew.ready(small, variant).worker
+    inputs, saved = helper.make(small, folder, 0), str(folder / "result")
+    worker = helper.pool.ready(small, variant).worker
     request: Message = binding(small, variant, inputs) | {"torch_compile": False}
     worker.request("bind", **request)
     returned = values.read(worker.request("call", save=saved)["output"])

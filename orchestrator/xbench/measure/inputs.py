@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xbench.errors import XbenchError
-from xbench.runtime.process import Message
-from xbench.spec.model import Case, Input, Scalar
+from xbench.model.cases import Case, Input, Scalar
+from xbench.runtimes.process import Message
 from xbench.worker import values
 
 BLOCK = 1 << 20  # elements made at a time, which keeps the parent small

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from statistics import stdev
 
-from xbench.judge.samples import WHOLE_CYCLES, Replicate, Sample, summarise, summarise_calls
+from xbench.analysis.samples import WHOLE_CYCLES, Replicate, Sample, summarise, summarise_calls
 from xbench.measure.cycles import (
     USUAL_FULL_NS,
     collections_in,
@@ -18,7 +18,7 @@ from xbench.measure.cycles import (
     spent_ns,
 )
 from xbench.measure.runner import Runner
-from xbench.runtime.process import WorkerError
+from xbench.runtimes.process import WorkerError
 
 MIN_ROUNDS = 12
 MAX_ROUNDS = 48

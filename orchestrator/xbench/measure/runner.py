@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field, fields
 from typing import Any, Protocol
 
-from xbench.judge.samples import Sample
-from xbench.runtime.process import Message, WorkerError
-from xbench.spec.model import Policies
+from xbench.analysis.samples import Sample
+from xbench.model.cases import Policies
+from xbench.runtimes.process import Message, WorkerError
 
 SLICE_NS = 4e6
 BRIEF_CALL_NS = 5e4  # half a slice holds enough such calls

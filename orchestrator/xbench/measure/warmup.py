@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from xbench.judge.samples import Sample
+from xbench.analysis.samples import Sample
 from xbench.measure.cycles import HEAP_MOVES_BYTES_PER_NS, collections_in, fulls_in, spent_ns
 from xbench.measure.runner import SLICE_NS, Runner
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from xbench.report.tables import printable
-from xbench.runtime.diagnosis import Check
+from xbench.runtimes.diagnosis import Check
 
 
 def check_lines(checks: Sequence[Check]) -> Iterator[str]:

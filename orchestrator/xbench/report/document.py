@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
-from xbench.records import Comparison, Run, VariantResult
+from xbench.model.results import Comparison, Run, VariantResult
 from xbench.report.sweep import sweep_facts
 
 

@@ -7,14 +7,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from xbench.model.cases import Scalar
 from xbench.report.tables import plain_table, printable
 from xbench.spec.inputs import InputRecipe
 from xbench.spec.locations import displayed
-from xbench.spec.model import Scalar
 from xbench.spec.options import Options
 from xbench.spec.selection import line_up
-from xbench.spec.suite import Suite
-from xbench.spec.workload import Form, Param, Workload
+from xbench.spec.suite.loader import Suite
+from xbench.spec.workload.definition import Form, Param, Workload
 from xbench.units import plural
 
 WIDTH = 80

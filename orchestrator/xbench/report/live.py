@@ -5,7 +5,7 @@ from typing import Self
 from rich.console import Group
 from rich.live import Live
 
-from xbench.records import Comparison
+from xbench.model.results import Comparison
 from xbench.report.terminal import heading, make_console, plain, ratio_table
 
 

@@ -9,11 +9,11 @@ from typing import Self
 
 from rich.progress import BarColumn, Progress, TextColumn
 
-from xbench.judge.statistics import MIN_REPLICATES
-from xbench.records import Comparison
+from xbench.analysis.statistics import MIN_REPLICATES
+from xbench.model.cases import Case
+from xbench.model.identity import case_id
+from xbench.model.results import Comparison
 from xbench.report.terminal import make_console, plain
-from xbench.spec.identity import case_id
-from xbench.spec.model import Case
 from xbench.units import plural
 
 LINE_EVERY_S = 10

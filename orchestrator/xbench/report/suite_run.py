@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from xbench.records import Comparison
+from xbench.commands.run import Plan
+from xbench.commands.session import Outcome
+from xbench.model.cases import Case
+from xbench.model.identity import case_id, series_id
+from xbench.model.results import Comparison
 from xbench.report.listing import pairs, wrapped
 from xbench.report.progress import roughly
-from xbench.session import Outcome
-from xbench.spec.identity import case_id, series_id
-from xbench.spec.model import Case
-from xbench.suite_session import Plan
 from xbench.units import plural
 
 MAX_LISTED = 10

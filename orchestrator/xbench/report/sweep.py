@@ -9,9 +9,9 @@ from itertools import pairwise
 from statistics import linear_regression
 from typing import Any, NamedTuple
 
-from xbench.records import Comparison
-from xbench.report.charts_labels import differences, why_no_ratio
-from xbench.report.charts_sweeps import Sweep, size_sweeps, thread_sweeps
+from xbench.analysis.sweeps import Sweep, size_sweeps, thread_sweeps
+from xbench.model.results import Comparison
+from xbench.report.charts.labels import differences, why_no_ratio
 from xbench.report.tables import printable
 from xbench.units import digits, duration
 

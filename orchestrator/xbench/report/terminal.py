@@ -8,8 +8,8 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from xbench.judge.summary import span
-from xbench.records import Comparison, Run, VariantResult
+from xbench.analysis.summary import span
+from xbench.model.results import Comparison, Run, VariantResult
 from xbench.report.sweep import describe_sweep
 from xbench.report.tables import printable
 from xbench.units import digits, duration, plural, size

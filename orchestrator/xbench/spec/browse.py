@@ -8,10 +8,10 @@ from pathlib import Path
 from xbench.errors import XbenchError
 from xbench.spec import catalogue
 from xbench.spec.files import read_toml
-from xbench.spec.loader import load_workload
 from xbench.spec.options import Options
-from xbench.spec.suite import Suite, load_suite, read_suite
-from xbench.spec.workload import Workload
+from xbench.spec.suite.loader import Suite, load_suite, read_suite
+from xbench.spec.workload.definition import Workload
+from xbench.spec.workload.loader import load_workload
 
 
 def all_workloads(warn: Callable[[str], None]) -> list[Workload]:

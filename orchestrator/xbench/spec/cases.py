@@ -11,16 +11,16 @@ from pathlib import Path
 from typing import Any
 
 from xbench.errors import XbenchError
+from xbench.model.cases import Case, Compile, Gradient, Input, Mode, Policies, Scalar, Stopping
 from xbench.spec import settings
-from xbench.spec.adhoc import adhoc_workload, input_options, is_function_target
 from xbench.spec.catalogue import find_workload, workload_files
-from xbench.spec.loader import load_workload
-from xbench.spec.model import Case, Compile, Gradient, Input, Mode, Policies, Scalar, Stopping
 from xbench.spec.options import Options, assignments, flag
 from xbench.spec.problems import about
 from xbench.spec.selection import FROM_PYTHON, asked_names, check_names, line_up
+from xbench.spec.targets import adhoc_workload, input_options, is_function_target
 from xbench.spec.values import check_count
-from xbench.spec.workload import Workload, known_name
+from xbench.spec.workload.definition import Workload, known_name
+from xbench.spec.workload.loader import load_workload
 
 _SWEPT = ("mode", "device", "dtype", "threads")
 

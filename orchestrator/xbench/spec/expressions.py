@@ -12,7 +12,7 @@ from functools import lru_cache
 from typing import Any
 
 from xbench.errors import XbenchError, suggest
-from xbench.spec.model import Scalar
+from xbench.model.cases import Scalar
 from xbench.spec.values import MAX_INTEGER, THOUSANDS, Number, shown
 
 MAX_LENGTH = 500

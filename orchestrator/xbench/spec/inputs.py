@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Literal
 
 from xbench.errors import XbenchError, suggest
+from xbench.model.cases import Input, Scalar
 from xbench.spec import expressions
 from xbench.spec.arrays import inspect_array
 from xbench.spec.locations import existing_file, python_function
-from xbench.spec.model import Input, Scalar
 from xbench.spec.problems import about
 from xbench.spec.values import MAX_INTEGER, shown, word
 

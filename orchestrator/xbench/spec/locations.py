@@ -8,7 +8,8 @@ import shutil
 from pathlib import Path
 
 from xbench.errors import XbenchError, suggest
-from xbench.spec.model import Function, Language
+from xbench.model.cases import Function
+from xbench.model.languages import Language
 from xbench.spec.values import shown
 
 SUFFIXES: dict[str, Language] = {".jl": "julia", ".py": "python"}

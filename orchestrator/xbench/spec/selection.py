@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from xbench.errors import XbenchError, suggest
+from xbench.model.cases import Mode, Variant
 from xbench.spec import locations, values
-from xbench.spec.adhoc import unused_name
-from xbench.spec.model import Mode, Variant
 from xbench.spec.options import Options
 from xbench.spec.problems import about
-from xbench.spec.workload import Form, Workload, known_name
+from xbench.spec.targets import unused_name
+from xbench.spec.workload.definition import Form, Workload, known_name
 
 FROM_PYTHON = " (from Python)"
 
@@ -61,7 +61,7 @@ def line_up(workload: Workload, options: Options, mode: Mode, device: str) -> Li
     baseline = _pick(variants, [options.baseline, *preferred] if options.baseline else preferred)
     if options.control:
         name = unused_name(baseline.name, [variant.name for variant in variants])
-        variants.append(replace(baseline, name=name, asides=()))
+        variants.append(replace(baseline, name=name, role="control", asides=()))
     able = [form for form in forms if device in form.devices]
     trusted = _preferred(workload.reference, mode, device) + preferred
     found = next((form for name in trusted for form in able if form.variant.name == name), None)
@@ -141,7 +141,7 @@ def _from_python(variant: Variant, device: str) -> Variant:
     return replace(
         variant,
         name=variant.name + FROM_PYTHON,
-        from_python=True,
+        role="from-python",
         asides=(),
         skip_reason=variant.skip_reason or reason,
     )

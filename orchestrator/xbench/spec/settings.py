@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from xbench.errors import XbenchError
+from xbench.model.cases import Check, Compile, Mode, Policies, Stopping, Warmup
 from xbench.spec import locations, values
-from xbench.spec.model import Check, Compile, Mode, Policies, Stopping, Warmup
 from xbench.spec.options import Options, flag
 from xbench.spec.problems import about
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import duckdb
 
 from xbench.errors import XbenchError
-from xbench.runtime.scratch import scratch_folder
+from xbench.runtimes.scratch import scratch_folder
 from xbench.store import database, export, importers, schema, spool
 from xbench.store.importers.timing import Foreign, Hints
 from xbench.store.rows import comparison_rows, run_rows, to_json

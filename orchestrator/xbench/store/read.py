@@ -11,7 +11,7 @@ from typing import Any
 import duckdb
 
 from xbench.errors import XbenchError, suggest
-from xbench.records import Comparison, Run, Slice
+from xbench.model.results import Comparison, Run, Slice
 from xbench.store import database, schema, spool
 from xbench.store.rows import Row, Rows, comparisons_from, run_from
 from xbench.store.write import newest_of

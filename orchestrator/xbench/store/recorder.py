@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal, Self
 
 from xbench.errors import XbenchError
-from xbench.records import Comparison, Run
+from xbench.model.results import Comparison, Run
 from xbench.store import database, spool
 from xbench.store.rows import Rows, comparison_rows, run_rows
 

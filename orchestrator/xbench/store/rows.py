@@ -9,7 +9,16 @@ from dataclasses import fields
 from datetime import UTC, datetime
 from typing import Any
 
-from xbench.records import Comparison, Finding, Machine, Run, Selftest, Slice, Source, VariantResult
+from xbench.model.results import (
+    Comparison,
+    Finding,
+    Machine,
+    Run,
+    Selftest,
+    Slice,
+    Source,
+    VariantResult,
+)
 from xbench.store import schema
 
 Row = dict[str, Any]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from xbench.errors import XbenchError
-from xbench.records import Selftest
+from xbench.model.results import Selftest
 from xbench.store import database, spool
 from xbench.store.read import fetch, reading
 from xbench.store.rows import selftest_from, selftest_rows

@@ -8,7 +8,7 @@ from itertools import chain
 
 import duckdb
 
-from xbench.records import Slice
+from xbench.model.results import Slice
 from xbench.store import schema
 from xbench.store.rows import Row, Rows, to_json
 

@@ -7,8 +7,8 @@ import tempfile
 from pathlib import Path
 
 from xbench.errors import XbenchError
-from xbench.report.charts import vega_scripts
-from xbench.report.charts_labels import script_json
+from xbench.report.charts.figure import vega_scripts
+from xbench.report.charts.labels import script_json
 from xbench.report.site import figures
 from xbench.report.site.downloads import write_downloads
 from xbench.report.site.folder import FOLDERS, check_folder, publish

@@ -6,9 +6,9 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from xbench.records import Comparison, VariantResult
-from xbench.report import charts_rows as rows
-from xbench.report.charts_labels import caveats, ratio_text, scalar, why_no_ratio
+from xbench.model.results import Comparison, VariantResult
+from xbench.report.charts import rows
+from xbench.report.charts.labels import caveats, ratio_text, scalar, why_no_ratio
 from xbench.report.site import figures
 from xbench.report.site.catalogue import Entry
 from xbench.report.site.stored import Spread, Stored

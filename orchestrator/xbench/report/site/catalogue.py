@@ -8,9 +8,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from xbench.records import Comparison
-from xbench.report.charts_labels import Axes, axes_of, caveats, common_ground, pairs, why_no_ratio
-from xbench.report.site.duel import Duel, duel_of
+from xbench.analysis.ranking import HeadToHead, head_to_head
+from xbench.model.results import Comparison
+from xbench.report.charts.labels import Axes, axes_of, caveats, common_ground, pairs, why_no_ratio
 
 _SAFE_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,59}")
 
@@ -22,7 +22,7 @@ class Entry:
     comparison: Comparison
     key: str  # the same in every build, so that links last
     place: Axes
-    duel: Duel
+    duel: HeadToHead
     history: Sequence[Comparison]  # of its case on its machine, newest first
     tags: tuple[str, ...]  # why it is in no summary; empty if it counts
     without: tuple[str, ...] = ()  # variants that it did not try, but that win in similar cases
@@ -139,7 +139,7 @@ def _standing(case_key: str, history: Sequence[Comparison]) -> list[Entry]:
             key = case_key if comparison is lead else digest(case_key, tags, sorted(names))
             shown = tags if tags or comparison is lead else ("other variants",)
             place = axes_of(comparison)
-            entries.append(Entry(comparison, key, place, duel_of(comparison), history, shown))
+            entries.append(Entry(comparison, key, place, head_to_head(comparison), history, shown))
         covered[tags] |= names
     return entries
 

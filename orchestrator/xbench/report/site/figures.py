@@ -9,8 +9,8 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from xbench.report import charts_marks as marks
-from xbench.report.charts_scales import (
+from xbench.report.charts import marks
+from xbench.report.charts.scales import (
     COLOURS,
     NEUTRAL,
     Key,

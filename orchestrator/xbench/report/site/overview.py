@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from xbench.records import Comparison, Machine, VariantResult
-from xbench.report.charts_labels import pairs, why_no_ratio
+from xbench.model.results import Comparison, Machine, VariantResult
+from xbench.report.charts.labels import pairs, why_no_ratio
 from xbench.report.site.catalogue import Entry
 from xbench.report.tables import printable
 from xbench.units import duration, plural

@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from xbench import __version__
-from xbench.report import charts_labels as labels
+from xbench.report.charts import labels
 from xbench.report.site import sources
 from xbench.report.site.case_view import HISTORY_LIMIT, case_view
 from xbench.report.site.catalogue import Workload, workloads_of

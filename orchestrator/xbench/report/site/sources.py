@@ -9,7 +9,7 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import JuliaLexer, PythonLexer
 
-from xbench.records import Comparison, Source
+from xbench.model.results import Comparison, Source
 from xbench.report.site.catalogue import digest
 
 HIGHLIGHT_LIMIT = 50_000  # characters; a longer file is shown whole, in one colour

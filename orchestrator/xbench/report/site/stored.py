@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import duckdb
 
-from xbench.records import Comparison, Machine, Run, Selftest
+from xbench.model.results import Comparison, Machine, Run, Selftest
 from xbench.store.read import fetch, select_comparisons
 from xbench.store.rows import run_from, selftest_from
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from xbench.records import VariantResult
+from xbench.model.results import VariantResult
 from xbench.units import duration, size
 
 MISSING = "–"

@@ -7,14 +7,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
-from xbench.records import Comparison
-from xbench.report import charts_rows as rows
-from xbench.report.charts_labels import Axes, common_ground, differences, scalar
-from xbench.report.charts_scales import Row
-from xbench.report.charts_sweeps import Sweep, size_sweeps, thread_sweeps
+from xbench.analysis.ranking import head_to_head
+from xbench.analysis.sweeps import Sweep, size_sweeps, thread_sweeps
+from xbench.model.results import Comparison
+from xbench.report.charts import rows
+from xbench.report.charts.labels import Axes, common_ground, differences, scalar
+from xbench.report.charts.scales import Row
 from xbench.report.site import figures
 from xbench.report.site.catalogue import Entry, Workload, attempted
-from xbench.report.site.duel import duel_of
 from xbench.report.site.overview import remarks
 from xbench.report.site.tables import Line, Table, table, time_cell
 from xbench.report.sweep import describe_sweep
@@ -104,7 +104,7 @@ def _mixtures(comparisons: Sequence[Comparison]) -> Iterator[str]:
 
 
 def _changes_of_lead(sweep: Sweep) -> Iterator[str]:
-    duels = [duel_of(one) for _, one in sweep.points]
+    duels = [head_to_head(one) for _, one in sweep.points]
     bests = {best.name for duel in duels for best in (duel.julia, duel.python) if best}
     # Where one of those was not run, a lead may be only its absence.
     leads = [

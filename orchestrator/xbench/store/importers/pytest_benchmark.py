@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from xbench.records import Machine
+from xbench.model.results import Machine
 from xbench.store.importers.timing import (
     NS_PER_S,
     Hints,

@@ -15,8 +15,8 @@ from typing import Any, Literal, NamedTuple
 
 from xbench import __version__
 from xbench.errors import XbenchError
-from xbench.records import Comparison, Machine, Run, Slice, VariantResult
-from xbench.spec.model import Scalar
+from xbench.model.cases import Scalar
+from xbench.model.results import Comparison, Machine, Run, Slice, VariantResult
 
 NS_PER_S = 1e9
 Estimate = Literal["median", "minimum", "mean"]

@@ -1,0 +1,52 @@
+"""All that has been seen of one case, across its replicates."""
+
+import uuid
+from dataclasses import dataclass, field
+
+from xbench.analysis.evidence import Evidence
+from xbench.model.cases import Case
+from xbench.model.results import Source, Status
+
+
+@dataclass
+class CaseEvidence:
+    case: Case
+    comparison_id: str = field(default_factory=lambda: uuid.uuid4().hex[:16])
+    evidence: dict[str, Evidence] = field(init=False)
+    sources: dict[str, Source | None] = field(default_factory=dict)
+    replicates: int = 0
+    rounds_redone: int = 0
+    disturbed: bool = False
+    spent_s: float = 0.0
+    complete: bool = False
+    notes: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        # The reference comes first. It runs for its output alone if it is not among the variants.
+        variants = (self.case.reference,) * self.case.check.enabled + self.case.variants
+        self.evidence = {variant.name: Evidence(variant) for variant in variants}
+        for evidence in self.evidence.values():
+            if evidence.variant.skip_reason:
+                evidence.end("skipped", evidence.variant.skip_reason)
+
+    @property
+    def compared(self) -> list[Evidence]:
+        return [self.evidence[variant.name] for variant in self.case.variants]
+
+    @property
+    def due(self) -> list[Evidence]:
+        """Who takes part in the next replicate."""
+        if not any(evidence.status == "ok" for evidence in self.compared):
+            return []
+        everyone = self.compared if self.replicates else self.evidence.values()
+        return [evidence for evidence in everyone if evidence.status == "ok"]
+
+    def add_note(self, note: str | None) -> None:
+        if note and note not in self.notes:
+            self.notes.append(note)
+
+    def end(self, status: Status, reason: str) -> None:
+        """Give up on every variant."""
+        for evidence in self.evidence.values():
+            evidence.end(status, reason)
+        self.complete = True

@@ -1,0 +1,33 @@
+"""The audit's findings. Each is a function from a variant's evidence to a Finding or None."""
+
+from dataclasses import replace
+
+from xbench.analysis.evidence import Evidence
+from xbench.analysis.findings import answers, julia, machine, runtime
+from xbench.analysis.findings.context import Context
+from xbench.model.results import Finding
+
+CHECKS = (
+    answers.dtype_differs,
+    answers.mutates_input,
+    answers.lazy_output,
+    answers.no_work,
+    runtime.compiles_while_timed,
+    julia.type_unstable,
+    runtime.extra_threads,
+    runtime.gc_heavy,
+    runtime.drift,
+    machine.page_faults,
+    machine.subnormals,
+    machine.different_blas,
+    machine.noisy,
+)
+WITHOUT_RATIO = ("lazy-output", "no-work")
+
+
+def findings_for(evidence: Evidence, context: Context) -> tuple[Finding, ...]:
+    if evidence.status == "wrong-output":
+        return (answers.wrong_output(evidence),)
+    found = (check(evidence, context) for check in CHECKS) if evidence.timed else ()
+    accept = evidence.variant.accept
+    return tuple(replace(each, accepted=accept.get(each.code)) for each in found if each)

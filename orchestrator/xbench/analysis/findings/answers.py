@@ -1,0 +1,102 @@
+"""Findings about what a variant computes."""
+
+import numpy as np
+
+from xbench.analysis.evidence import Evidence
+from xbench.analysis.findings.context import Context
+from xbench.analysis.outputs import real_width
+from xbench.model.results import Finding
+from xbench.units import duration
+
+FOLDED_BELOW_NS = {"julia": 6.0, "python": 150.0}  # a little over an empty call
+FOLDED_RATIO = 1000
+
+
+def wrong_output(evidence: Evidence) -> Finding:
+    reason = evidence.reason or ""
+    return Finding(
+        "wrong-output",
+        reason[:1].upper() + reason[1:],
+        "The two sides do not compute the same thing.",
+        "Fix one of them; if both are valid, pass --rtol, --atol or --check.",
+    )
+
+
+def dtype_differs(evidence: Evidence, context: Context) -> Finding | None:
+    asked = context.case.dtype
+    fair = {
+        real_width(np.dtype(name or asked))
+        for name in (asked, *(i.dtype for i in context.case.inputs))
+    }
+    other = sorted(
+        name for name in evidence.output_dtypes if real_width(np.dtype(name)) not in {*fair, None}
+    )
+    if other:
+        seen = f"It returns {other[0]} where {asked} was asked for."
+    elif evidence.single_precision:
+        seen = f"It agrees only to single precision, where {asked} was asked for."
+    else:
+        return None
+    return Finding(
+        "dtype-differs",
+        seen,
+        "A cast, or a constant of another type, probably changes the precision of its work.",
+        "Compute in the inputs' type on both sides, or ask for the other with --dtype.",
+    )
+
+
+def mutates_input(evidence: Evidence, context: Context) -> Finding | None:
+    if not evidence.changed:
+        return None
+    return Finding(
+        "mutates-input",
+        f"It changes {', '.join(evidence.changed)}, so each call got a fresh copy, untimed.",
+        "Working in place saves the copy that a rival may pay for.",
+        "Make both sides work in place or neither; name an output buffer with --output.",
+    )
+
+
+def lazy_output(evidence: Evidence, context: Context) -> Finding | None:
+    working = [rival for rival in context.rivals(evidence) if not rival.lazy]
+    if not evidence.lazy or not working:
+        return None
+    remedy = "collect or copy" if evidence.variant.language == "julia" else "list or .copy()"
+    return Finding(
+        "lazy-output",
+        f"It returns {evidence.lazy}, while {working[0].variant.name} does the work.",
+        "The work is put off until the result is read, which is not timed.",
+        f"Materialise the result inside the function, with {remedy}.",
+    )
+
+
+def no_work(evidence: Evidence, context: Context) -> Finding | None:
+    cause = "It probably returns a stored result."
+    if evidence.stale:
+        seen = "Its answer stayed the same when its inputs changed."
+    elif evidence.unseen_and_seen_ns:
+        unseen, again = map(duration, evidence.unseen_and_seen_ns)
+        seen = f"It takes {unseen} on new inputs, and {again} on inputs that it has seen."
+    elif evidence.inspection.get("cache_hits"):
+        seen = "Its calls are answered by a functools cache."
+    elif rival := _outrun_beyond_belief(evidence, context):
+        seen = (
+            f"It takes {duration(evidence.work_ns)}, about an empty call, where "
+            f"{rival.variant.name} takes {duration(rival.work_ns)}."
+        )
+        cause = "The compiler probably folded the work away, or the result is stored."
+    else:
+        return None
+    return Finding(
+        "no-work", seen, cause, "Remove any cache, and make the work depend on an input array."
+    )
+
+
+def _outrun_beyond_belief(evidence: Evidence, context: Context) -> Evidence | None:
+    # With an array to read, a constant answer is caught by the second inputs instead.
+    if evidence.lazy or any(item.kind != "literal" for item in context.case.inputs):
+        return None
+    if evidence.work_ns > FOLDED_BELOW_NS[evidence.variant.language]:
+        return None
+    slowest = max(context.timed, key=lambda rival: rival.work_ns)
+    beyond = slowest.work_ns > max(FOLDED_RATIO * evidence.work_ns, 20_000)
+    return slowest if beyond else None

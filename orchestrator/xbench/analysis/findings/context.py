@@ -1,0 +1,18 @@
+"""What a finding may look at beside the variant's own evidence."""
+
+from dataclasses import dataclass
+
+from xbench.analysis.evidence import Evidence
+from xbench.model.cases import Case
+
+
+@dataclass(frozen=True)
+class Context:
+    case: Case
+    timed: list[Evidence]
+    baseline: Evidence
+    disturbed: bool = False
+    out_of_time: bool = False  # the budget is spent
+
+    def rivals(self, evidence: Evidence) -> list[Evidence]:
+        return [other for other in self.timed if other is not evidence]

@@ -1,0 +1,40 @@
+"""The finding that only Julia can earn."""
+
+from xbench.analysis.evidence import Evidence
+from xbench.analysis.findings.context import Context
+from xbench.model.results import Finding
+
+DISPATCH_NS = 25  # about what one dispatch and its boxing cost
+SHARE = 0.1
+ALLOCATIONS_PER_ARRAY = 2  # its header and its memory
+FEW_BOXES = 4  # a loop that dispatches makes more
+
+
+def dispatch_could_matter(evidence: Evidence) -> bool:
+    """Dispatch boxes its values. Reading the compiler's output is slow, and waits for that sign."""
+    return _boxes(evidence) * DISPATCH_NS > SHARE * evidence.work_ns
+
+
+def _boxes(evidence: Evidence) -> int:
+    """The allocations of a call that its answer does not explain."""
+    allocations: int = evidence.inspection.get("allocations", 0)
+    return allocations - ALLOCATIONS_PER_ARRAY * evidence.output_arrays
+
+
+def type_unstable(evidence: Evidence, context: Context) -> Finding | None:
+    # The compiler also shows branches that never run, so the boxes bound how many sites did.
+    sites, boxes = evidence.dispatch_sites, _boxes(evidence)
+    hot = [site for site in sites if site["in_loop"] and boxes > FEW_BOXES]
+    if not hot and min(len(sites), boxes) * DISPATCH_NS > 2 * SHARE * evidence.work_ns:
+        hot = sites  # the whole call is so short that once is enough
+    if not hot:
+        return None
+    callees = ", ".join(list(dict.fromkeys(site["callee"] for site in hot))[:3])
+    return Finding(
+        "type-unstable",
+        f"In the method at {hot[0]['place']}, calls to {callees} are dispatched at run time, "
+        f"with {evidence.inspection['allocations']:,} allocations a call.",
+        "A non-constant global, an abstract field or element type, or a reassigned captured "
+        "variable hides the types.",
+        "Make globals const or pass them in, and use concrete types; @code_warntype shows where.",
+    )

@@ -1,0 +1,202 @@
+"""From a case's evidence to its record, and the rule for when to stop."""
+
+from dataclasses import asdict, replace
+from datetime import UTC, datetime
+from statistics import median
+
+import numpy as np
+
+from xbench.analysis.case_evidence import CaseEvidence
+from xbench.analysis.evidence import Evidence
+from xbench.analysis.findings import WITHOUT_RATIO, findings_for
+from xbench.analysis.findings.context import Context
+from xbench.analysis.statistics import (
+    MIN_REPLICATES,
+    is_precise,
+    log_interval,
+    paired_ratios,
+    verdict,
+)
+from xbench.analysis.summary import summary_of
+from xbench.model.cases import Case, Scalar
+from xbench.model.identity import case_id, series_id
+from xbench.model.results import Comparison, Finding, Machine, Slice, VariantResult
+
+UNTESTED_GPU = "This GPU path has not yet passed xbench's tests on a real card."
+GC_OFF = (
+    "Collection was off, which is not a matched policy: Python still frees by reference count, "
+    "while Julia takes fresh pages for every call. Garbage is capped at 1 GB."
+)
+_OWN_COLUMNS = ("first_call_ns", "compile_ns", "startup_ns", "peak_memory_bytes")
+
+
+def is_finished(state: CaseEvidence) -> bool:
+    stopping, context = state.case.stopping, _context(state)
+    if stopping.quick or state.spent_s >= stopping.budget_s or not state.due:
+        return True
+    rated = [e for e in context.timed if _is_rated(findings_for(e, context))]
+    if context.baseline not in rated:
+        return state.replicates >= MIN_REPLICATES
+    return state.replicates >= MIN_REPLICATES and all(
+        is_precise(paired_ratios(e.times_ns, context.baseline.times_ns), stopping.precision)
+        for e in rated
+    )
+
+
+def _context(state: CaseEvidence) -> Context:
+    baseline = state.evidence[state.case.baseline]
+    if baseline.status == "skipped":
+        baseline = next((e for e in state.compared if e.status != "skipped"), baseline)
+    return Context(
+        case=state.case,
+        timed=[evidence for evidence in state.compared if evidence.timed],
+        baseline=baseline,
+        disturbed=state.disturbed,
+        out_of_time=state.spent_s >= state.case.stopping.budget_s,
+    )
+
+
+def _is_rated(findings: tuple[Finding, ...]) -> bool:
+    return not any(f.code in WITHOUT_RATIO and not f.accepted for f in findings)
+
+
+def to_comparison(state: CaseEvidence, machine: Machine) -> Comparison:
+    case, context = state.case, _context(state)
+    results = {e.variant.name: _result(state, e, context) for e in state.compared}
+    baseline = results[context.baseline.variant.name]
+    answered = sum(e.status in ("ok", "wrong-output") for e in state.evidence.values())
+    comparison = Comparison(
+        comparison_id=state.comparison_id,
+        case_id=case_id(case),
+        machine=machine,
+        measured_at=datetime.now(UTC),
+        workload=case.workload,
+        params=case.params,
+        mode=case.mode,
+        device=case.device,
+        dtype=case.dtype,
+        threads=case.threads,
+        baseline=baseline.name,
+        variants=tuple(_rated(result, baseline, case) for result in results.values()),
+        replicates=state.replicates if context.timed else 0,
+        rounds_redone=state.rounds_redone,
+        policies=_asked_policies(case),
+        labels=case.labels,
+        seed=case.seed,
+        precision=case.stopping.precision,
+        tolerance=case.stopping.tolerance,
+        complete=state.complete,
+        provisional=bool(context.timed) and state.replicates < 2,
+        checked=case.check.enabled and (answered > 1 or not context.timed),
+        adhoc=case.adhoc,
+        description=case.description,
+        maths=case.maths,
+        command=case.command,
+        notes=tuple(_notes(state, context)),
+    )
+    return replace(comparison, summary=summary_of(comparison))
+
+
+def _asked_policies(case: Case) -> dict[str, Scalar]:
+    asked = asdict(case.policies) | asdict(case.compile) | {"warmup": str(case.policies.warmup)}
+    return {
+        name: value for name, value in asked.items() if value is not None and value is not False
+    }
+
+
+def _notes(state: CaseEvidence, context: Context) -> list[str]:
+    case, notes = state.case, list(state.notes)
+    if not context.timed:
+        return notes
+    if context.baseline.variant.name != case.baseline:
+        notes.append(
+            f"{case.baseline} was skipped, so {context.baseline.variant.name} is the baseline."
+        )
+    if case.device != "cpu":
+        notes.append(UNTESTED_GPU)
+    if case.policies.gc == "off":
+        notes.append(GC_OFF)
+    if any(e.policies.get("allocator") != case.policies.allocator for e in context.timed):
+        notes.append("The allocator policy was not applied: it needs glibc's malloc.")
+    if any("cores" not in evidence.policies for evidence in context.timed):
+        notes.append("Pinning to cores was not applied: this platform does not offer it.")
+    return notes
+
+
+def _result(state: CaseEvidence, evidence: Evidence, context: Context) -> VariantResult:
+    variant = evidence.variant
+    result = VariantResult(
+        name=variant.name,
+        language=variant.language,
+        series_id=series_id(state.case, variant),
+        status=evidence.status,
+        reason=evidence.reason,
+        host=evidence.host,
+        timer=evidence.timer,
+        function=variant.function.name,
+        policies=evidence.policies,
+        software=evidence.software,
+        findings=findings_for(evidence, context),
+        source=state.sources.get(variant.name),
+    )
+    if not evidence.timed:
+        return result
+    figures = {name: float(median(values)) for name, values in evidence.figures.items()}
+    time_ns, low, high = log_interval(evidence.times_ns)
+    per_call = evidence.singles_ns or [sample.call_ns for sample in evidence.samples]
+    peak = figures.get("peak_memory_bytes")
+    return replace(
+        result,
+        time_ns=time_ns,
+        time_ci=(low, high) if len(evidence.replicates) > 1 else None,
+        median_ns=float(median(per_call)),
+        min_ns=float(min(per_call)),
+        time_without_gc_ns=evidence.work_ns,
+        first_call_ns=figures.get("first_call_ns"),
+        compile_ns=figures.get("compile_ns"),
+        startup_ns=figures.get("startup_ns"),
+        allocated_bytes=evidence.inspection.get("allocated_bytes"),
+        allocated_kind=evidence.inspection.get("allocated_kind"),
+        peak_memory_bytes=None if peak is None else int(peak),
+        replicate_times_ns=tuple(evidence.times_ns),
+        metrics={k: v for k, v in figures.items() if k not in _OWN_COLUMNS}
+        | _percentiles(evidence),
+        slices=tuple(_slices(evidence)),
+    )
+
+
+def _percentiles(evidence: Evidence) -> dict[str, float]:
+    levels = (50, 90, 99) if evidence.singles_ns else ()
+    return {f"p{level}_ns": float(np.percentile(evidence.singles_ns, level)) for level in levels}
+
+
+def _slices(evidence: Evidence) -> list[Slice]:
+    return [
+        Slice(
+            replicate=number,
+            round=round_number,
+            calls=sample.calls,
+            wall_ns=sample.wall_ns,
+            cpu_ns=sample.cpu_ns * sample.wall_ns / sample.elapsed_ns,  # the timed calls' part
+            gc_ns=sample.gc_ns,
+            page_faults=sample.page_faults,
+            full_collections=sample.full_collections,
+            kept=kept,
+        )
+        for number, replicate in enumerate(evidence.replicates)
+        for sample, round_number, kept in zip(
+            replicate.samples, replicate.rounds, replicate.kept, strict=True
+        )
+    ]
+
+
+def _rated(result: VariantResult, baseline: VariantResult, case: Case) -> VariantResult:
+    if not all(side.time_ns and _is_rated(side.findings) for side in (result, baseline)):
+        return result
+    if result is baseline:
+        return replace(result, ratio=1.0)
+    ratios = paired_ratios(result.replicate_times_ns, baseline.replicate_times_ns)
+    ratio, low, high = log_interval(ratios)
+    interval = (low, high) if len(ratios) > 1 else None
+    judged = verdict(ratio, low, high, case.stopping.tolerance)
+    return replace(result, ratio=ratio, ratio_ci=interval, verdict=judged)

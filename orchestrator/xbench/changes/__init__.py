@@ -1,1 +1,0 @@
-"""How results change: over time, between two runs, and between two commits."""

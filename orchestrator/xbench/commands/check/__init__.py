@@ -1,0 +1,1 @@
+"""`xbench check`: the working tree against a commit."""

@@ -1,0 +1,162 @@
+"""A suite in two trees → cases that each hold one variant's old and new code."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from xbench.commands.check.import_roots import import_roots
+from xbench.commands.check.old_tree import OldTree, outside_project
+from xbench.errors import XbenchError
+from xbench.model.cases import Case, Variant
+from xbench.model.labels import case_label
+from xbench.paths import data_root
+from xbench.spec.options import Options
+from xbench.spec.suite.loader import load_suite
+
+OLD = " (old)"
+
+
+@dataclass(frozen=True)
+class Pair:
+    """`case` has the new variant, then the old one unless `alone` says why there is none."""
+
+    case: Case
+    alone: str | None = None
+
+
+@dataclass(frozen=True)
+class Plan:
+    suite: str
+    pairs: list[Pair]
+    gone: list[tuple[Case, str]]  # old cases, each with the name of a variant that is no more
+    notes: list[str]
+
+
+def plan(suite: str, options: Options, tags: Sequence[str], tree: OldTree) -> Plan:
+    new = load_suite(suite, options, tags)
+    notes = []
+    try:
+        old_cases = _old_cases(suite, options, tags, tree)
+    except XbenchError as error:
+        cause = (
+            str(error)
+            .replace(str(tree.folder.parent), str(tree.root.parent))
+            .partition(". ")[0]
+            .rstrip(".")
+        )
+        notes.append(f"The old commit runs today's suite, since its own did not load: {cause}.")
+        old_cases = list(new.cases)
+    pairs = pair_up(new.cases, old_cases, tree)
+    return Plan(new.name, pairs, _gone(new.cases, old_cases), notes + _cautions(pairs, tree))
+
+
+def _old_cases(suite: str, options: Options, tags: Sequence[str], tree: OldTree) -> list[Case]:
+    here = tree.twin(Path.cwd())
+    here.mkdir(parents=True, exist_ok=True)
+    if "/" in suite:
+        suite = str(tree.twin(Path(suite).expanduser().absolute()))
+    # Environments and the check of outputs come from the new side.
+    options = replace(options, python=None, julia_project=None, check=None)
+    with contextlib.chdir(here):
+        return list(load_suite(suite, options, tags, builtin_root=tree.twin(data_root())).cases)
+
+
+def pair_up(new_cases: Sequence[Case], old_cases: Sequence[Case], tree: OldTree) -> list[Pair]:
+    """Both sides get the new inputs, so a case whose size has changed is still compared."""
+    known: dict[object, tuple[Case, Variant]] = {}
+    for case in old_cases:
+        for variant in case.variants:
+            for key in _keys(case, variant):
+                known.setdefault(key, (case, variant))
+    projects: dict[Path, Path] = {}
+    pairs = []
+    for case in new_cases:
+        for variant in case.variants:
+            found = next((known[key] for key in _keys(case, variant) if key in known), None)
+            new = _with_imports(variant, tree)
+            old = found and _old_side(found[1], new, tree, projects)
+            alone = _why_alone(case, found[0], old) if found and old else "new"
+            sides = (new,) if alone or not old else (new, old)
+            reference = _with_imports(case.reference, tree)
+            pair = replace(case, variants=sides, baseline=new.name, reference=reference)
+            pairs.append(Pair(pair, alone))
+    return pairs
+
+
+def _keys(case: Case, variant: Variant) -> tuple[object, object]:
+    """The same case, or failing that the same code."""
+    code = (case.workload, case.mode, case.device, variant.name)
+    return (*code, case_label(case)), code
+
+
+def _why_alone(case: Case, old_case: Case, old: Variant) -> str | None:
+    if old.function.file and not old.function.file.is_file():
+        return "new"
+    names, old_names = ([item.name for item in each.inputs] for each in (case, old_case))
+    if len(names) != len(old_names) or (names != old_names and set(names) == set(old_names)):
+        return "its arguments have changed"
+    return None
+
+
+def _with_imports(variant: Variant, tree: OldTree) -> Variant:
+    if variant.language != "python":
+        return variant
+    roots = tuple(filter(tree.holds, import_roots(variant.python)))
+    return replace(variant, python_path=(*variant.python_path, *roots))
+
+
+def _old_side(old: Variant, new: Variant, tree: OldTree, projects: dict[Path, Path]) -> Variant:
+    file = old.function.file
+    return replace(
+        old,
+        name=new.name + OLD,
+        function=replace(old.function, file=file and tree.twin(file)),
+        python=new.python,
+        python_path=tuple(map(tree.twin, new.python_path)),
+        julia_project=_old_project(old, new, tree, projects),
+        asides=(),
+    )
+
+
+def _old_project(old: Variant, new: Variant, tree: OldTree, made: dict[Path, Path]) -> Path | None:
+    project = new.julia_project
+    if project and not tree.holds(project):
+        if project not in made:
+            copy = tree.folder.parent.parent / f"project-{len(made)}"
+            made[project] = outside_project(project, tree, copy)
+        return made[project]
+    if project and any(tree.twin(project).glob("*Project.toml")):
+        return tree.twin(project)
+    return old.julia_project and tree.twin(old.julia_project)
+
+
+def _gone(new_cases: Sequence[Case], old_cases: Sequence[Case]) -> list[tuple[Case, str]]:
+    kept = {_keys(case, variant)[0] for case in new_cases for variant in case.variants}
+    return [
+        (case, variant.name)
+        for case in old_cases
+        for variant in case.variants
+        if _keys(case, variant)[0] not in kept
+    ]
+
+
+def _cautions(pairs: list[Pair], tree: OldTree) -> list[str]:
+    """Where the two sides may be running the same code, whatever has changed."""
+    notes = []
+    outside = {pair.case.workload for pair in pairs if _same_code(*pair.case.variants)}
+    if outside:
+        notes.append(
+            f"Both sides run the same code in {', '.join(sorted(outside))}: "
+            "it is outside this repository, or ignored by git."
+        )
+    if built := tree.built_libraries:
+        names = ", ".join(map(str, built[:3])) + (", …" if len(built) > 3 else "")
+        notes.append(f"Both sides use today's build of {names}, so changes to it are not seen.")
+    return notes
+
+
+def _same_code(new: Variant, old: Variant | None = None) -> bool:
+    return old is not None and replace(old, name=new.name, asides=new.asides) == new

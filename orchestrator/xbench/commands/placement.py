@@ -1,0 +1,94 @@
+"""What `compare` and `run` call: it measures here, or on a cluster if one is named."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from xbench.cluster.executor import Cluster
+from xbench.commands.run import Plan, carry_out, plan_suite
+from xbench.commands.session import Outcome, execute, refuse_impossible
+from xbench.errors import XbenchError
+from xbench.measure.batch import Say, Update, estimate_seconds
+from xbench.model.cases import Case
+from xbench.model.identity import case_id
+from xbench.model.results import Run
+from xbench.report.progress import SuiteProgress
+from xbench.spec.options import Options
+from xbench.store.read import load_run
+from xbench.units import plural
+
+_RESUME = "The same command with --resume finishes the run."
+
+
+@dataclass(frozen=True)
+class _ClusterPlan(Plan):
+    @cached_property
+    def obstacles(self) -> list[str | None]:
+        """What this machine lacks says nothing about the cluster's."""
+        return [case.skip_reason for case in self.cases]
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where to measure."""
+
+    scheduler: str | None = None
+    each_machine: bool = False
+
+    def __post_init__(self) -> None:
+        if self.each_machine and self.scheduler is None:
+            raise XbenchError("--each-machine needs a cluster. Add --scheduler ADDRESS.")
+
+    def refuse_impossible(self, cases: Sequence[Case]) -> None:
+        if self.scheduler is None:
+            refuse_impossible(cases)
+
+    def execute(
+        self, cases: Sequence[Case], run: Run, db: Path, on_update: Update, say: Say
+    ) -> Outcome:
+        if self.scheduler is None:
+            return execute(cases, run, db, on_update, say)
+        with Cluster(self.scheduler, cases, say, self.each_machine) as cluster:
+            return execute(cases, run, db, cluster.by_case(on_update), say, cluster)
+
+    def plan_suite(
+        self, name: str, options: Options, tags: Sequence[str], db: Path, resume: bool, say: Say
+    ) -> Plan:
+        if self.scheduler is None:
+            return plan_suite(name, options, tags, db, resume, say)
+        plan = plan_suite(name, options, tags, db, resume, say, here=False)
+        if not (self.each_machine and plan.resumed):
+            return _ClusterPlan(plan.suite, db, plan.cases, plan.resumed, plan.finished)
+        # Which cases are left depends on the kinds of machine that turn up.
+        wanted = set(map(case_id, plan.suite.cases))
+        stored = load_run(db, plan.resumed.run_id, say, slices=False)[1]
+        finished = tuple(each for each in stored if each.complete and each.case_id in wanted)
+        return _ClusterPlan(plan.suite, db, plan.suite.cases, plan.resumed, finished)
+
+    def carry_out(self, plan: Plan, command: str, say: Say) -> Outcome:
+        """Measures the plan's cases, showing progress."""
+        if self.scheduler is None or not plan.cases:
+            with SuiteProgress(plan.measurable, plan.estimated_s) as progress:
+                return carry_out(plan, command, progress.update, progress.say)
+        done = {(each.case_id, each.machine.kind) for each in plan.finished}
+        with Cluster(self.scheduler, plan.cases, say, self.each_machine, done, _RESUME) as cluster:
+            left = [case for case in plan.measurable if not cluster.has_finished(case_id(case))]
+            with SuiteProgress(left, estimate_seconds(left) / cluster.speed_up) as progress:
+                update = cluster.by_case(progress.update)
+                outcome = carry_out(plan, command, update, progress.say, cluster)
+        if self.each_machine and not outcome.interrupted:
+            _mention_absent_kinds(plan, outcome, say)
+        return outcome
+
+
+def _mention_absent_kinds(plan: Plan, outcome: Outcome, say: Say) -> None:
+    machines = {each.machine.kind: each.machine for each in outcome.comparisons}
+    counts = Counter(each.machine.kind for each in outcome.comparisons)
+    for kind, machine in machines.items():
+        if (left := len(plan.suite.cases) - counts[kind]) > 0:
+            say(
+                f"No machine like {machine.name} took part this time, and that kind has "
+                f"{plural(left, 'case')} left. Start a worker on one. {_RESUME}"
+            )

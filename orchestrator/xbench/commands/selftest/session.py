@@ -1,0 +1,70 @@
+"""One selftest: run the plan, keep what an interruption leaves, and store the result."""
+
+import time
+import uuid
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from xbench.commands.selftest.figures import figures_of, usable
+from xbench.commands.selftest.margin import margin_from
+from xbench.commands.selftest.plan import Plan, Probe
+from xbench.commands.selftest.trials import Trial, run_probes
+from xbench.commands.session import Executor
+from xbench.measure.batch import Say, measure_batch
+from xbench.model.results import Selftest
+from xbench.report.progress import roughly
+from xbench.runtimes.machine import this_machine
+from xbench.spec.options import Options
+from xbench.store import database
+from xbench.store.selftests import save_selftest
+
+
+@dataclass(frozen=True)
+class Outcome:
+    selftest: Selftest
+    trials: list[Trial]
+    interrupted: bool
+    stored: bool
+
+    @property
+    def exit_status(self) -> int:
+        return 130 if self.interrupted else int(any(trial.problem for trial in self.trials))
+
+
+def run_selftest(
+    count: int, options: Options, db: Path, say: Say, executor: Executor = measure_batch
+) -> Outcome:
+    batches = list(Plan(options).batches(count))
+    database.prepare(db)  # a database that cannot be written is refused before the wait
+    trials: list[Trial] = []
+    interrupted = False
+    try:
+        _measure(batches, trials, say, executor)
+    except KeyboardInterrupt:
+        interrupted = True
+    margin = margin_from(usable(trials, "cross-language"))
+    moment = datetime.now(UTC)
+    selftest = Selftest(uuid.uuid4().hex[:12], this_machine(), moment, margin, figures_of(trials))
+    stored = any(not trial.problem for trial in trials)
+    if stored:
+        save_selftest(db, selftest, say)
+    if interrupted:
+        say(f"Interrupted. {'What was measured is kept.' if stored else 'Nothing is stored.'}")
+    return Outcome(selftest, trials, interrupted, stored)
+
+
+def _measure(batches: list[list[Probe]], trials: list[Trial], say: Say, executor: Executor) -> None:
+    def keep(trial: Trial) -> None:
+        trials.append(trial)
+        if trial.problem:
+            say(f"One comparison is left out: {trial.problem}")
+
+    total, start = sum(map(len, batches)), time.monotonic()
+    say(f"Making {total} comparisons. Keep the machine as busy as it is when you measure.")
+    for number, batch in enumerate(batches, 1):
+        run_probes(batch, keep, say, executor)
+        # Batches differ in length, so time is judged only once each kind has run.
+        left_s = (time.monotonic() - start) * (len(batches) - number) / number
+        left = f", about {roughly(left_s)} left" if 4 <= number < len(batches) else ""
+        say(f"{len(trials)} of {total} comparisons done{left}")

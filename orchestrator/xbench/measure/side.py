@@ -1,0 +1,56 @@
+"""A variant in its process, for one replicate of one case."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from xbench.analysis.evidence import Evidence
+from xbench.measure.pool import PooledWorker
+from xbench.model.cases import Case, Variant
+from xbench.runtimes.process import Message, Worker, WorkerError
+
+
+@dataclass
+class Side:
+    evidence: Evidence
+    pooled: PooledWorker
+    waits: bool = False  # its calls return before their work is done
+    first: Message = field(default_factory=dict)  # the reply to its first call
+
+    @property
+    def name(self) -> str:
+        return self.evidence.variant.name
+
+    @property
+    def worker(self) -> Worker:
+        return self.pooled.worker
+
+
+def still_ok(sides: Iterable[Side]) -> list[Side]:
+    return [side for side in sides if side.evidence.status == "ok"]
+
+
+@contextmanager
+def isolated(evidence: Evidence, when: str = "") -> Iterator[None]:
+    """A failure inside ends this variant alone."""
+    try:
+        yield
+    except WorkerError as error:
+        evidence.end(error.status, when + error.reason)
+
+
+def binding(case: Case, variant: Variant, inputs: list[Message]) -> Message:
+    """The fields of the request that binds a variant's function to its inputs."""
+    names = [item.name for item in case.inputs]
+    wrt = case.gradient.wrt if case.gradient and variant.autograd else ()
+    uses_torch = variant.framework == "torch"
+    return {
+        "function": variant.function.name,
+        "prepare": variant.prepare,
+        "mode": case.mode,
+        "names": names,
+        "inputs": inputs,
+        "output": names.index(variant.output) if variant.output in names else None,
+        "autograd": [names.index(name) for name in wrt],
+        "torch_compile": uses_torch and (variant.torch_compile or case.compile.torch_compile),
+    }

@@ -1,0 +1,21 @@
+"""The running state of one case: its evidence, and the files that its workers share."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from xbench.analysis.case_evidence import CaseEvidence
+from xbench.runtimes.process import Message
+from xbench.runtimes.sources import read_source
+
+
+@dataclass(kw_only=True)
+class CaseState(CaseEvidence):
+    folder: Path
+    inputs: dict[int, list[Message]] = field(default_factory=dict)  # by draw
+    expected: Message | None = None  # the reference's output on draw 0
+    reference: str | None = None  # who gave it
+    audit_s: float = 0.0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.sources = {variant.name: read_source(variant) for variant in self.case.variants}

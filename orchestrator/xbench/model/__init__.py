@@ -1,0 +1,1 @@
+"""Cases, results, identities and the protocol's messages, as frozen values."""

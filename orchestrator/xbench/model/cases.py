@@ -1,0 +1,202 @@
+"""What to measure, as frozen values. Everything here is already validated and resolved."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from xbench.model.languages import LANGUAGES, Language, LanguageTraits
+
+Mode = Literal["forward", "gradient", "task"]
+# A control is the same code again, and a call from Python is both languages at once.
+Role = Literal["contender", "control", "from-python"]
+Scalar = bool | int | float | str
+
+
+@dataclass(frozen=True)
+class Function:
+    """A function in a source file, or in an installed package: exactly one of the two is set."""
+
+    name: str
+    file: Path | None = None
+    module: str | None = None
+
+
+@dataclass(frozen=True)
+class Input:
+    """One argument of every variant.
+
+    uniform: on [low, high). normal: mean `low`, standard deviation `high`. integers: low to high,
+    both included. range: 1, 2, … in row order. onehot: one 1 along the last axis. zeros: a buffer.
+    literal: `value`. file: a .npy, or `key` of a .npz. function: `maker(rng, dtype, **params)`
+    returns an array, a number, or a tuple or dict of them.
+    """
+
+    name: str
+    kind: Literal[
+        "uniform", "normal", "integers", "range", "onehot", "zeros", "literal", "file", "function"
+    ]
+    shape: tuple[int, ...] = ()  # also set for files, so that memory can be estimated
+    dtype: str | None = None  # None: real numbers take the case's dtype, integers stay integers
+    low: float = 0.0
+    high: float = 1.0
+    value: Scalar | None = None
+    path: Path | None = None
+    key: str | None = None
+    maker: Function | None = None
+    order: Literal["native", "C", "F"] = "native"
+
+
+@dataclass(frozen=True)
+class Aside:
+    """A function beside the variant's own, timed in the same worker for scale and not checked."""
+
+    label: str
+    function: str
+    prepare: str | None = None
+
+
+@dataclass(frozen=True)
+class Variant:
+    """One implementation in one mode. Other function names refer to `function`'s file or module.
+
+    forward: f(inputs…) returns the result.
+    gradient: f(inputs…, incoming) returns (result, a gradient for each of `Gradient.wrt`).
+    task: f(inputs…) drains a resumable task and returns the values it handed out.
+    `prepare(inputs…)` runs untimed and returns the tuple of arguments that f gets instead.
+    """
+
+    name: str
+    language: Language
+    function: Function
+    framework: Literal["native", "torch"] = "native"
+    prepare: str | None = None
+    forward: str | None = None  # in gradient mode, the plain function, for finite differences
+    autograd: bool = False  # `function` is the forward one, and torch differentiates it
+    torch_compile: bool = False
+    precompile: bool = False  # load a Julia file as a package, which Julia caches
+    role: Role = "contender"
+    requires: tuple[str, ...] = ()  # packages of its language
+    python: Path | None = None  # None: the active virtual environment, else xbench's
+    python_path: tuple[Path, ...] = ()  # folders to import from before any other
+    julia_project: Path | None = None
+    output: str | None = None  # the input it writes its result into; left out if f does not take it
+    asides: tuple[Aside, ...] = ()
+    accept: dict[str, str] = field(default_factory=dict)  # finding code → reason
+    skip_reason: str | None = None
+
+    @property
+    def from_python(self) -> bool:
+        """Whether it is a Julia function called through juliacall on NumPy arrays."""
+        return self.role == "from-python"
+
+    @property
+    def traits(self) -> LanguageTraits:
+        return LANGUAGES[self.language]
+
+
+@dataclass(frozen=True)
+class Check:
+    """How outputs are held against the reference. `function(actual, expected)` is Python."""
+
+    enabled: bool = True
+    rtol: float | None = None
+    atol: float | None = None
+    function: Function | None = None
+
+
+@dataclass(frozen=True)
+class Gradient:
+    """The last input of a gradient case is the incoming gradient."""
+
+    wrt: tuple[str, ...]
+    # The same inputs at a small size. Empty where the gradient is not the result's derivative.
+    small_inputs: tuple[Input, ...] = ()
+    small_params: dict[str, Scalar] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Warmup:
+    kind: Literal["auto", "none", "calls", "seconds"] = "auto"
+    amount: float = 0
+
+    def __str__(self) -> str:
+        if self.kind == "calls":
+            return f"{self.amount:.0f}"
+        return f"{self.amount:g}s" if self.kind == "seconds" else self.kind
+
+
+@dataclass(frozen=True)
+class Policies:
+    """How both sides are run. A change to any of these starts a new series."""
+
+    warmup: Warmup = Warmup()
+    gc: Literal["on", "between", "off"] = "on"
+    allocator: Literal["fixed", "system"] = "fixed"
+    julia_host: Literal["auto", "juliacall", "plain"] = "auto"
+    calls: int | None = None  # time this many single calls a replicate, for percentiles
+    tf32: bool = False
+    flush_l2: bool = False
+
+
+@dataclass(frozen=True)
+class Compile:
+    """Compiler settings. None leaves the runtime's default."""
+
+    julia_optimize: int | None = None
+    julia_cpu_target: str | None = None
+    julia_check_bounds: Literal["yes", "no", "auto"] | None = None
+    torch_compile: bool = False
+
+
+@dataclass(frozen=True)
+class Stopping:
+    """How long to measure, and how to judge. These do not change what is measured."""
+
+    precision: float = 0.03
+    tolerance: float = 0.05
+    budget_s: float = 60.0
+    quick: bool = False
+    timeout_s: float = 120.0  # for one call
+    compile_timeout_s: float = 600.0  # for starting a worker, loading, and compiling
+
+
+@dataclass(frozen=True)
+class DeviceSpec:
+    """The machines that may run a case. Texts match as substrings, in any case."""
+
+    cpu: str | None = None
+    gpu: str | None = None
+    arch: str | None = None
+    min_cores: int = 0
+    min_memory_bytes: int = 0
+
+
+@dataclass(frozen=True)
+class Case:
+    """A workload at fixed parameters, dtype, device, thread count and mode."""
+
+    workload: str
+    inputs: tuple[Input, ...]
+    variants: tuple[Variant, ...]
+    baseline: str
+    reference: Variant  # run for its output alone when it is not among `variants`
+    params: dict[str, Scalar] = field(default_factory=dict)
+    mode: Mode = "forward"
+    device: str = "cpu"
+    dtype: str = "float64"
+    threads: int = 1
+    seed: int = 0
+    check: Check = Check()
+    gradient: Gradient | None = None
+    policies: Policies = Policies()
+    compile: Compile = Compile()
+    stopping: Stopping = Stopping()
+    device_spec: DeviceSpec = DeviceSpec()
+    labels: dict[str, str] = field(default_factory=dict)  # a suite's names for its configurations
+    description: str = ""
+    maths: str = ""
+    adhoc: bool = False
+    command: str = ""  # the shell command that measures this case alone
+    skip_reason: str | None = None

@@ -1,0 +1,163 @@
+"""What was measured, as plain records. Every figure states its unit in its name."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal, NamedTuple
+
+from xbench.model.cases import Scalar
+
+Status = Literal["ok", "skipped", "failed", "timeout", "wrong-output"]
+Verdict = Literal["faster", "slower", "same", "undecided"]
+
+
+class Slice(NamedTuple):
+    """A few milliseconds of calls to one variant. Times are totals over its calls."""
+
+    replicate: int
+    round: int
+    calls: int
+    wall_ns: float
+    cpu_ns: float
+    gc_ns: float
+    page_faults: int
+    full_collections: int
+    kept: bool  # False in a round that was done again, or outside whole collection cycles
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something that makes a figure misleading. `message` gives evidence, cause and remedy."""
+
+    code: str
+    evidence: str
+    cause: str
+    remedy: str
+    accepted: str | None = None  # the workload's reason for accepting it
+
+    @property
+    def message(self) -> str:
+        return f"{self.evidence} {self.cause} {self.remedy}"
+
+
+@dataclass(frozen=True)
+class Source:
+    """A source file as it was when measured."""
+
+    name: str
+    sha256: str
+    text: str
+
+
+@dataclass(frozen=True)
+class VariantResult:
+    """One variant of one comparison. The baseline has ratio 1, and no interval or verdict."""
+
+    name: str
+    language: str
+    series_id: str
+    status: Status = "ok"
+    reason: str | None = None
+    host: str | None = None  # juliacall, plain or cpython
+    timer: str | None = None  # benchmarktools or loop
+    function: str | None = None
+    time_ns: float | None = None
+    time_ci: tuple[float, float] | None = None
+    median_ns: float | None = None
+    min_ns: float | None = None
+    time_without_gc_ns: float | None = None
+    ratio: float | None = None
+    ratio_ci: tuple[float, float] | None = None
+    verdict: Verdict | None = None
+    first_call_ns: float | None = None
+    compile_ns: float | None = None
+    startup_ns: float | None = None
+    allocated_bytes: float | None = None
+    allocated_kind: Literal["total", "peak"] | None = None  # all a call allocates, or most at once
+    peak_memory_bytes: int | None = None
+    replicate_times_ns: tuple[float, ...] = ()
+    # Figures that only some cases have: p50_ns, transfer_ns, "aside:<label>" (in ns) and the like.
+    metrics: dict[str, float] = field(default_factory=dict)
+    policies: dict[str, Scalar] = field(default_factory=dict)  # as read back from the worker
+    software: dict[str, str] = field(default_factory=dict)  # runtime, package and BLAS versions
+    findings: tuple[Finding, ...] = ()
+    source: Source | None = None
+    slices: tuple[Slice, ...] = ()
+
+
+@dataclass(frozen=True)
+class Machine:
+    """`machine_id` is one computer; `kind` is shared by computers with the same hardware."""
+
+    machine_id: str
+    kind: str
+    name: str
+    cpu: str
+    cores: int
+    memory_bytes: int
+    os: str
+    arch: str
+    gpus: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The variants of one case. Each replicate gives a newer record under the same id."""
+
+    comparison_id: str
+    case_id: str
+    machine: Machine
+    measured_at: datetime  # UTC
+    workload: str
+    params: dict[str, Scalar]
+    mode: str
+    device: str
+    dtype: str
+    threads: int
+    baseline: str
+    variants: tuple[VariantResult, ...]
+    replicates: int = 0
+    rounds_redone: int = 0
+    policies: dict[str, Scalar] = field(default_factory=dict)  # as asked, compile settings too
+    labels: dict[str, str] = field(default_factory=dict)
+    seed: int = 0
+    precision: float = 0.03
+    tolerance: float = 0.05
+    margin: float | None = None  # how far ratios wander between runs here, from `xbench selftest`
+    complete: bool = True  # False until its stopping rule is met
+    provisional: bool = False  # too few replicates for an interval
+    checked: bool = True
+    adhoc: bool = False
+    imported_from: str | None = None  # the other tool that measured it
+    description: str = ""
+    maths: str = ""
+    command: str = ""
+    summary: str = ""  # the closing sentences
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Run:
+    """One invocation."""
+
+    run_id: str
+    started_at: datetime  # UTC
+    command: str
+    xbench_version: str
+    suite: str | None = None
+    git_commit: str | None = None
+    git_dirty: bool | None = None
+    finished_at: datetime | None = None
+    status: Literal["running", "done", "interrupted"] = "running"
+
+
+@dataclass(frozen=True)
+class Selftest:
+    """What one machine can resolve. `figures` holds the rates and floors, by name."""
+
+    selftest_id: str
+    machine: Machine
+    measured_at: datetime  # UTC
+    margin: float | None
+    figures: dict[str, Any]

@@ -1,0 +1,1 @@
+"""Altair charts, for `--chart` and for the site."""

@@ -1,0 +1,221 @@
+"""`--chart FILE`: one Altair chart of a case or a sweep, saved without the network."""
+
+from __future__ import annotations
+
+import html
+import os
+import textwrap
+from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import altair as alt
+import vl_convert
+
+from xbench.analysis.sweeps import Sweep, size_sweeps, thread_sweeps
+from xbench.errors import XbenchError
+from xbench.model.results import Comparison
+from xbench.report.charts import labels, marks, rows
+from xbench.report.charts.scales import Row, key_for, position_ruler, value_ruler
+from xbench.report.tables import printable
+from xbench.units import plural
+
+SUFFIXES = (".html", ".svg", ".png")
+MAX_PANELS = 24  # of one kind; past this a picture is too large to read
+
+_VEGA_LITE = ".".join(alt.VEGALITE_VERSION.split(".")[:2])
+_PAGE = """<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<link rel="icon" href="data:,">
+<title>{title}</title>
+<div id="chart"></div>
+<script>{scripts}</script>
+<script>vegaEmbed("#chart", {spec}, {{renderer: "svg", actions: {{editor: false}}}});</script>
+</html>
+"""
+
+
+def check_chart_path(path: str | Path) -> None:
+    """Refuses a path that `save_chart` could not write, so that no measuring is wasted."""
+    path = Path(path).expanduser()
+    if path.suffix.lower() not in SUFFIXES:
+        raise XbenchError(f"Cannot save a chart as '{path}'. End the name in .html, .svg or .png.")
+    try:
+        if path.is_dir():
+            raise XbenchError(f"'{path}' is a folder. Name a file for the chart.")
+        if not path.parent.is_dir():
+            raise XbenchError(
+                f"There is no folder '{path.parent}' for the chart. Make it, or choose another."
+            )
+        if not os.access(path if path.exists() else path.parent, os.W_OK):
+            raise XbenchError(f"You may not write '{path}'. Choose another place for the chart.")
+    except OSError as error:
+        raise _unwritable(path, error) from error
+
+
+def save_chart(comparisons: Sequence[Comparison], path: str | Path) -> None:
+    """Writes `chart_for(comparisons)` in the format that the suffix names."""
+    check_chart_path(path)
+    path = Path(path).expanduser()
+    spec = chart_for(comparisons).to_dict(validate=False)
+    try:
+        path.write_bytes(_rendered(spec, path.suffix.lower()))
+    except OSError as error:
+        raise _unwritable(path, error) from error
+
+
+def chart_for(comparisons: Sequence[Comparison]) -> alt.VConcatChart:
+    """Curves for what was swept, and times and ratios for every other case. Nothing is pooled."""
+    if not comparisons:
+        raise XbenchError("There is nothing to chart, since no case was measured.")
+    sizes, threads = size_sweeps(comparisons), thread_sweeps(comparisons)
+    on_curves = {id(comparison) for sweep in sizes for _, comparison in sweep.points}
+    cases = [comparison for comparison in comparisons if id(comparison) not in on_curves]
+    figure = _Figure(comparisons)
+    for axis in dict.fromkeys(sweep.axis for sweep in sizes):
+        figure.add_sizes([sweep for sweep in sizes if sweep.axis == axis])
+    if threads:
+        figure.add_threads(threads)
+    if cases:
+        figure.add_cases(cases)
+    return figure.chart()
+
+
+@cache
+def vega_scripts() -> str:
+    """Vega, Vega-Lite and Vega-Embed as one script, from the copy inside vl-convert."""
+    return vl_convert.javascript_bundle(vl_version=_VEGA_LITE)  # type: ignore[call-arg]
+
+
+class _Figure:
+    """Collects sections, each a column or two of panels that share their axes."""
+
+    def __init__(self, comparisons: Sequence[Comparison]) -> None:
+        self.comparisons = comparisons
+        self.places = [labels.axes_of(comparison) for comparison in comparisons]
+        self.sections: list[Any] = []
+        self.datasets: dict[str, list[Row]] = {}
+        self.left_out = 0
+
+    def add_cases(self, cases: Sequence[Comparison]) -> None:
+        names = self._names([labels.axes_of(case) for case in cases])
+        times, ratios = (
+            _panels(names, cases, rows.time_rows),
+            _panels(names, cases, rows.ratio_rows),
+        )
+        left = marks.dots(value_ruler(times), "time", "time per call")
+        right = marks.dots(value_ruler(ratios, [1]), "ratio", _ratio_title(cases))
+        pair = (self._facets(left, times, 1), self._facets(right, ratios, 1))
+        self.sections.append(alt.hconcat(*(c.resolve_scale(y="independent") for c in pair)))
+
+    def add_sizes(self, sweeps: Sequence[Sweep]) -> None:
+        names = self._names([sweep.place for sweep in sweeps])
+        times = _panels(names, sweeps, rows.time_curves)
+        ratios = _panels(names, sweeps, rows.ratio_curves)
+        ruler, key = position_ruler(times), key_for(times)
+        x = marks.swept(ruler, printable(sweeps[0].axis), log=ruler.domain[0] > 0)
+        title = _ratio_title([sweep.points[0][1] for sweep in sweeps])
+        left = marks.curves(x, value_ruler(times), key, "time", "time per call")
+        right = marks.curves(x, value_ruler(ratios, [1]), key, "ratio", title)
+        self.sections.append(
+            alt.hconcat(self._facets(left, times, 1), self._facets(right, ratios, 1))
+        )
+
+    def add_threads(self, sweeps: Sequence[Sweep]) -> None:
+        speedups = _panels(self._names([s.place for s in sweeps]), sweeps, rows.speedup_curves)
+        ruler = position_ruler(speedups)
+        chart = marks.curves(
+            marks.swept(ruler, "threads"),
+            value_ruler(speedups, [1, ruler.domain[1] / ruler.domain[0]]),
+            key_for(speedups),
+            "ratio",
+            "speed-up (grey: ideal)",
+            ideal=True,
+        )
+        self.sections.append(self._facets(chart, speedups, 2))
+
+    def chart(self) -> alt.VConcatChart:
+        workloads = list(dict.fromkeys(comparison.workload for comparison in self.comparisons))
+        title = workloads[0] if len(workloads) == 1 else plural(len(workloads), "workload")
+        subtitle = [printable(line) for line in self._subtitle() if line]
+        chart = alt.VConcatChart(
+            vconcat=self.sections,
+            title=alt.Title(printable(title), subtitle=subtitle),
+            config=marks.CONFIG,
+            padding=16,
+        )
+        chart.datasets = self.datasets  # set last, or Altair would check each row against a schema
+        return chart
+
+    def _names(self, places: Sequence[labels.Axes]) -> list[str]:
+        """A heading for each panel: what sets it apart from any other case of the figure."""
+        self.left_out += max(0, len(places) - MAX_PANELS)
+        varied = {a for p in self.places for a, w in p.items() if self.places[0].get(a) != w}
+        varied |= {a for a in self.places[0] if any(a not in p for p in self.places)}
+        return [
+            printable(" · ".join(words for axis, words in place.items() if axis in varied))
+            for place in places[:MAX_PANELS]
+        ]
+
+    def _facets(self, chart: alt.LayerChart, data: list[Row], columns: int) -> alt.FacetChart:
+        name = f"rows{len(self.datasets)}"
+        self.datasets[name] = data
+        # Panels go by number, since a repeated case has the same heading but is not the same data.
+        header = alt.Header(title=None, labelExpr="slice(datum.value, 3)", labelAnchor="start")
+        return alt.FacetChart(
+            resolve=alt.Resolve(axis={"x": "independent"}),
+            data=alt.NamedData(name),
+            facet=alt.Facet("panel:N", header=header),
+            spec=chart,
+            columns=columns,
+        )
+
+    def _subtitle(self) -> list[str]:
+        machines = {comparison.machine.cpu for comparison in self.comparisons}
+        shared = labels.common_ground(self.places)
+        caveats = dict.fromkeys(c for one in self.comparisons for c in labels.caveats(one))
+        absent = dict.fromkeys(
+            f"{variant.name} ({reason})"
+            for comparison in self.comparisons
+            for variant in comparison.variants
+            if (reason := labels.why_no_ratio(variant))
+        )
+        has_intervals = any(v.time_ci or v.ratio_ci for c in self.comparisons for v in c.variants)
+        return [
+            " · ".join(filter(None, [shared, machines.pop() if len(machines) == 1 else ""])),
+            "Means with 95% intervals; lower times are better." if has_intervals else "",
+            f"Holds results that are {' and '.join(caveats)}." if caveats else "",
+            textwrap.shorten(f"Not drawn: {', '.join(absent)}", 130) if absent else "",
+            f"{self.left_out:,} more panels are in `xbench site`." if self.left_out else "",
+        ]
+
+
+def _panels(
+    names: Sequence[str], items: Sequence[Any], make: Callable[..., list[Row]]
+) -> list[Row]:
+    return [
+        row | {"panel": f"{number:03}{name}"}
+        for number, (name, item) in enumerate(zip(names, items, strict=False))
+        for row in make(item)
+    ]
+
+
+def _ratio_title(comparisons: Sequence[Comparison]) -> str:
+    baselines = {comparison.baseline for comparison in comparisons}
+    return f"time ÷ {printable(baselines.pop()) if len(baselines) == 1 else 'baseline'}"
+
+
+def _rendered(spec: dict[str, Any], suffix: str) -> bytes:
+    if suffix == ".png":
+        return vl_convert.vegalite_to_png(spec, _VEGA_LITE, scale=2, allowed_base_urls=[])
+    if suffix == ".svg":
+        return vl_convert.vegalite_to_svg(spec, _VEGA_LITE, allowed_base_urls=[]).encode()
+    title = html.escape(spec["title"]["text"])
+    return _PAGE.format(title=title, scripts=vega_scripts(), spec=labels.script_json(spec)).encode()
+
+
+def _unwritable(path: Path, error: OSError) -> XbenchError:
+    return XbenchError(f"Cannot write the chart '{path}': {error.strerror}. Choose another place.")

@@ -1,0 +1,161 @@
+"""The Altair charts, without data. `--chart` fills them in Python, and the site in the browser."""
+
+from __future__ import annotations
+
+from typing import Any, Literal
+
+import altair as alt
+
+from xbench.report.charts.scales import NEUTRAL, Key, Ruler
+
+Unit = Literal["time", "ratio", "either way"]
+
+_LABELS: dict[Unit, str] = {
+    "time": (
+        "datum.value >= 1e9 ? format(datum.value / 1e9, ',~r') + ' s'"
+        " : datum.value >= 1e6 ? format(datum.value / 1e6, '~r') + ' ms'"
+        " : datum.value >= 1e3 ? format(datum.value / 1e3, '~r') + ' µs'"
+        " : format(datum.value, '~r') + ' ns'"
+    ),
+    "ratio": "format(datum.value, ',~r') + '×'",
+    "either way": (
+        "datum.value == 1 ? 'equal' : format(max(datum.value, 1 / datum.value), ',.3~r') + '×'"
+    ),
+}
+ROW_HEIGHT = 30
+
+CONFIG: dict[str, Any] = {
+    "view": {"stroke": None},
+    "axis": {
+        "domain": False,
+        "ticks": False,
+        "labelPadding": 7,
+        "labelFontSize": 12,
+        "labelColor": "#454c56",
+        "titleFontSize": 12,
+        "titleFontWeight": "normal",
+        "titleColor": "#454c56",
+        "titlePadding": 9,
+        "gridColor": "#e6e8ec",
+    },
+    "axisYDiscrete": {"labelLimit": 260, "labelPadding": 12, "grid": True, "gridDash": [2, 3]},
+    "legend": {
+        "labelFontSize": 12,
+        "labelLimit": 300,
+        "symbolSize": 90,
+        "orient": "top",
+        "columns": 5,
+    },
+    "text": {"color": "#454c56"},
+    "concat": {"spacing": 36},
+    "header": {"labelFontSize": 12, "labelFontWeight": "bold", "labelLimit": 520},
+    "title": {"anchor": "start", "fontSize": 16, "subtitleFontSize": 12, "offset": 16},
+    "style": {"figure": {"align": "left", "dx": 12, "fontSize": 12}},
+}
+
+
+def dots(ruler: Ruler, unit: Unit, title: str, boxes: bool = False) -> alt.LayerChart:
+    """A row for each label: a dot with its interval, and the figure or its absence in words."""
+    rows = alt.Chart().encode(y=alt.Y("label:N", sort=None, title=None))
+    marks = rows.encode(color=alt.Color("colour:N", scale=None), tooltip=_tooltip())
+    scale, axis = _log_scale(ruler), _axis(ruler, unit, title)
+    nudge = alt.ExprRef("datum.nudge || 0")  # spreads the cases that share a row
+
+    def x(field: str) -> alt.X:
+        return alt.X(f"{field}:Q", scale=scale, axis=axis)
+
+    # The words come first since only they have every row, and so they set the rows' order.
+    words = rows.transform_filter("!datum.quiet").mark_text(style="figure")
+    layers = [
+        words.encode(x=alt.value("width"), text="text:N"),
+        marks.mark_rule(strokeWidth=2, yOffset=nudge).encode(x("low"), x2="high:Q"),
+    ]
+    caps = marks.transform_filter("!datum.quiet").mark_tick(size=13, thickness=1.25, opacity=1)
+    layers += [caps.encode(x("low")), caps.encode(x("high"))]
+    if boxes:
+        layers.append(marks.mark_rule(strokeWidth=12, opacity=0.4).encode(x("q1"), x2="q3:Q"))
+    if unit != "time":
+        # A bar mark starts from 0, which a log axis lacks, so these are thick rules from 1.
+        bars = marks.transform_filter("!datum.quiet").mark_rule(strokeWidth=9, opacity=0.3)
+        layers.insert(1, bars.encode(x("value"), x2=alt.datum(1)))
+        layers.append(_once().mark_rule(color=NEUTRAL).encode(x=alt.datum(1)))
+    size = alt.ExprRef("datum.quiet ? 30 : 50")
+    layers.append(marks.mark_circle(size=size, opacity=1, yOffset=nudge).encode(x("value")))
+    return alt.LayerChart(layer=layers).properties(width=300, height=alt.Step(ROW_HEIGHT))
+
+
+def curves(
+    x: alt.X, ruler: Ruler, key: Key, unit: Unit, title: str, ideal: bool = False
+) -> alt.LayerChart:
+    """A line for each variant with its interval as a band. `ideal` adds perfect scaling."""
+
+    def y(field: str) -> alt.Y:
+        return alt.Y(f"{field}:Q", scale=_log_scale(ruler), axis=_axis(ruler, unit, title))
+
+    def look(choices: list[Any]) -> alt.Scale:
+        return alt.Scale(domain=key.names, range=choices)
+
+    legend = alt.Legend(title=None, symbolOpacity=1, symbolStrokeWidth=0)
+    base = alt.Chart().encode(x, color=alt.Color("label:N", scale=look(key.colours), legend=legend))
+    layers = [
+        base.mark_area(opacity=0.2).encode(y("low"), y2="high:Q"),
+        base.mark_line(strokeWidth=1.75).encode(
+            y("value"), strokeDash=alt.StrokeDash("label:N", scale=look(key.dashes), legend=legend)
+        ),
+        base.mark_point(filled=True, size=55, opacity=1).encode(
+            y("value"),
+            shape=alt.Shape("label:N", scale=look(key.shapes), legend=legend),
+            tooltip=_tooltip(),
+        ),
+    ]
+    if ideal:
+        line = alt.Chart().mark_line(color=NEUTRAL, strokeWidth=1, strokeDash=[3, 3], clip=True)
+        perfect = line.transform_joinaggregate(fewest="min(x)", groupby=[]).transform_calculate(
+            ideal="datum.x / datum.fewest"
+        )
+        layers.insert(0, perfect.encode(x, y("ideal")))
+    return alt.LayerChart(layer=layers).properties(width=340, height=250)
+
+
+def swept(ruler: Ruler, title: str, log: bool = True) -> alt.X:
+    label = "abs(datum.value) >= 1e6 ? format(datum.value, '.3~s') : format(datum.value, ',~r')"
+    return alt.X(
+        "x:Q",
+        scale=alt.Scale(type="log" if log else "linear", domain=ruler.domain, padding=12),
+        axis=alt.Axis(values=ruler.ticks, labelExpr=label, title=title, labelOverlap="greedy"),
+    )
+
+
+def dated() -> alt.X:
+    label = (
+        "utcFormat(datum.value, datum.value % 864e5 == 0 ? '%Y-%m-%d'"
+        " : datum.value % 6e4 == 0 ? '%d %b %H:%M' : '%H:%M:%S')"
+    )
+    return alt.X(
+        "x:T",
+        scale=alt.Scale(type="utc", padding=12),
+        axis=alt.Axis(title="measured (UTC)", tickCount=5, labelOverlap="greedy", labelExpr=label),
+    )
+
+
+def _once() -> alt.Chart:
+    return alt.Chart().transform_aggregate(rows="count()")
+
+
+def _log_scale(ruler: Ruler) -> alt.Scale:
+    return alt.Scale(type="log", domain=ruler.domain, nice=False)
+
+
+def _axis(ruler: Ruler, unit: Unit, title: str) -> alt.Axis:
+    return alt.Axis(
+        values=ruler.ticks,
+        labelExpr=_LABELS[unit],
+        title=title,
+        labelFlush=False,
+        labelOverlap=False,
+        grid=True,
+    )
+
+
+def _tooltip() -> list[alt.Tooltip]:
+    return [alt.Tooltip("label:N", title="name"), alt.Tooltip("text:N", title="result")]

@@ -1,0 +1,86 @@
+"""A check's result as Markdown for a pull request."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import get_args
+
+from xbench.commands.check.gate import Checked
+from xbench.commands.check.judgement import Judged, Outcome
+from xbench.model.labels import percent, percent_range
+from xbench.report.tables import markdown_table, markdown_text
+from xbench.units import duration, plural
+
+_MOST_ROWS = 100  # of each table; GitHub refuses a comment of over 65,536 characters
+_REASON_LENGTH = 200
+_HEADER = ("Case", "Variant", "Old", "New", "Change", "Interval", "Result")
+
+
+def markdown(checked: Checked) -> Iterator[str]:
+    ordered = sorted(checked.results, key=_urgency)
+    quiet = [each for each in ordered if each.outcome == "no-regression"]
+    notable = [each for each in ordered if each.outcome != "no-regression"]
+    yield from (f"### xbench: {_headline(checked)}", "")
+    against = markdown_text(checked.against)
+    yield f"Suite {markdown_text(checked.suite)} against {against} ({checked.commit[:7]})."
+    yield from _table(notable)
+    if notable and quiet:
+        yield from ("", f"<details><summary>{len(quiet)} with no regression found</summary>")
+        yield from (*_table(quiet), "", "</details>")
+    else:
+        yield from _table(quiet)
+    for note in checked.notes:
+        yield from ("", markdown_text(note))
+    if tests := sum(each.ratio is not None for each in ordered):
+        yield from ("", _method(tests, checked.confidence))
+
+
+def _urgency(judged: Judged) -> tuple[int, float]:
+    return get_args(Outcome).index(judged.outcome), -(judged.ratio or 0)
+
+
+def _headline(checked: Checked) -> str:
+    counts = Counter(each.outcome for each in checked.results)
+    compared = any(each.ratio is not None for each in checked.results)
+    parts = ["interrupted"] if checked.interrupted else []
+    if number := counts["regression"]:
+        parts.append(plural(number, "regression"))
+    if counts["failed"]:
+        parts.append(f"{counts['failed']} failed")
+    if not counts["regression"]:
+        parts.append("no regression found" if compared else "nothing was compared")
+    if counts["undecided"]:
+        parts.append(f"{counts['undecided']} undecided")
+    if compared and counts["not-compared"]:
+        parts.append(f"{counts['not-compared']} not compared")
+    return ", ".join(parts)
+
+
+def _table(results: list[Judged]) -> Iterator[str]:
+    if results:
+        yield ""
+        yield from markdown_table(_HEADER, map(_cells, results[:_MOST_ROWS]), {2, 3, 4})
+    if len(results) > _MOST_ROWS:
+        yield from ("", f"{len(results) - _MOST_ROWS} more are left out; --json lists them all.")
+
+
+def _cells(judged: Judged) -> list[str]:
+    reason = judged.reason or ("no regression found" if judged.outcome == "no-regression" else "")
+    return [
+        judged.case,
+        judged.variant,
+        duration(judged.old_time_ns) if judged.old_time_ns else "",
+        duration(judged.new_time_ns) if judged.new_time_ns else "",
+        percent(judged.ratio),
+        percent_range(judged.ratio_ci),
+        reason[:_REASON_LENGTH] + "…" * (len(reason) > _REASON_LENGTH) or judged.outcome,
+    ]
+
+
+def _method(tests: int, confidence: float) -> str:
+    together = f", so that the {tests} hold together at 95%" if tests > 1 else ""
+    return (
+        f"Old and new code ran interleaved. Each interval is at {100 * confidence:.6g}%{together}. "
+        "A regression has its interval above zero and its change past the tolerance."
+    )

@@ -1,0 +1,112 @@
+"""What this machine has and lacks, as one list of checks."""
+
+import os
+import platform
+import shutil
+import sys
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from xbench import __version__
+from xbench.errors import XbenchError
+from xbench.paths import cache_dir, database_path
+from xbench.runtimes.extras import julia_extras, python_version_of
+from xbench.runtimes.gpu import usable_gpus
+from xbench.runtimes.julia.cache import Say
+from xbench.runtimes.julia.install import JuliaInstall, examine_julia
+from xbench.runtimes.julia.project import DEFAULT_PACKAGES
+from xbench.runtimes.julia.remedy import PYTHON_EXTRAS, julia_remedy, remedy
+
+Status = Literal["ok", "missing", "error"]  # only an error stands in the way of comparing
+
+
+@dataclass(frozen=True)
+class Check:
+    section: str
+    name: str
+    status: Status
+    detail: str
+    remedy: str | None = None
+
+
+def diagnose(say: Say) -> list[Check]:
+    try:
+        julia = examine_julia(say)
+    except XbenchError as error:
+        found = [Check("Julia", "julia", "error", str(error))]
+    else:
+        absent = Check("Julia", "julia", "missing", "not installed", "Run `xbench setup`.")
+        found = julia_checks(julia) if julia else [absent]
+    return [*python_checks({}), *found, *machine_checks()]
+
+
+def python_checks(failures: Mapping[str, str]) -> list[Check]:
+    checks = [
+        Check("Python", "xbench", "ok", __version__),
+        Check("Python", "python", "ok", f"{platform.python_version()} at {sys.executable}"),
+    ]
+    if (active := os.environ.get("VIRTUAL_ENV")) and active != sys.prefix:
+        checks.append(Check("Python", "active", "ok", f"your code runs in {active}"))
+    for name in ("numpy", "scipy", "juliacall", *PYTHON_EXTRAS):
+        if version := python_version_of(name):
+            checks.append(Check("Python", name, "ok", version))
+        else:
+            fix = remedy(name, "python") if name in PYTHON_EXTRAS else "Install xbench again."
+            checks.append(
+                Check("Python", name, "missing", failures.get(name, "not installed"), fix)
+            )
+    return checks
+
+
+def julia_checks(julia: JuliaInstall, requested: Iterable[str] = ()) -> list[Check]:
+    checks = [Check("Julia", "julia", "ok", f"{julia.version} at {julia.executable}")]
+    if julia.project:
+        checks.append(Check("Julia", "environment", "ok", str(julia.project)))
+    checks.append(Check("Julia", "host", "ok", _host(julia)))
+    extras = julia_extras()
+    flags = {name: f"--julia-package {name}" for name in (*requested, *julia.problems)}
+    flags |= dict.fromkeys(extras.cuda, "--cuda") | dict.fromkeys(extras.cpu, "--extras")
+    flags |= dict.fromkeys(DEFAULT_PACKAGES, "")
+    order = [*DEFAULT_PACKAGES, *extras.cpu, *extras.cuda, *flags, *julia.packages]
+    for name in dict.fromkeys(order):
+        if name in julia.packages:
+            checks.append(Check("Julia", name, "ok", julia.packages[name]))
+        else:
+            why = julia.problems.get(name, "not installed")
+            checks.append(Check("Julia", name, "missing", why, julia_remedy(flags[name])))
+    return checks
+
+
+def machine_checks() -> list[Check]:
+    system = f"{platform.system()} {platform.machine()}, {os.cpu_count()} logical CPUs"
+    return [
+        Check("Machine", "system", "ok", system),
+        _gpu(),
+        _writable("cache", cache_dir(), "Name another folder in XBENCH_CACHE."),
+        _writable("database", database_path(), "Name another file with --db or XBENCH_DB."),
+    ]
+
+
+def _host(julia: JuliaInstall) -> str:
+    if julia.juliacall_missing:
+        return "plain julia, timed by a standard-library loop"
+    timer = "BenchmarkTools" if "BenchmarkTools" in julia.packages else "a standard-library loop"
+    return f"juliacall, timed by {timer}"
+
+
+def _gpu() -> Check:
+    if cards := usable_gpus():
+        return Check("Machine", "gpu", "ok", ", ".join(cards))
+    return Check("Machine", "gpu", "missing", "no NVIDIA card", "Only --device cuda needs one.")
+
+
+def _writable(name: str, path: Path, fix: str) -> Check:
+    nearest = next(place for place in (path, *path.parents) if os.path.exists(place))  # noqa: PTH110
+    if not os.access(nearest, os.W_OK) or (nearest != path and not nearest.is_dir()):
+        return Check("Machine", name, "error", f"{path} can't be written", fix)
+    free = shutil.disk_usage(nearest).free
+    if free < 10e6:
+        return Check("Machine", name, "error", f"{path} is on a full disk", fix)
+    return Check("Machine", name, "ok", f"{path}, {free / 1e9:.1f} GB free")

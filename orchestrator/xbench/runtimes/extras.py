@@ -1,0 +1,75 @@
+"""The packages that built-in variants need beyond the defaults, and installing Python's."""
+
+import importlib
+import importlib.metadata
+import importlib.util
+import shutil
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from xbench.paths import data_root
+from xbench.runtimes.julia.cache import Say, setup_lock
+from xbench.runtimes.julia.project import DEFAULT_PACKAGES
+from xbench.runtimes.julia.remedy import PYTHON_EXTRAS
+from xbench.runtimes.steps import run_step
+from xbench.spec.workload.loader import load_workload
+
+COMPILED_AGAINST_TORCH = "torchsort"  # it has no wheels, so it needs a C++ compiler
+
+
+@dataclass(frozen=True)
+class JuliaExtras:
+    cpu: list[str]
+    cuda: list[str]  # needed only by variants that run on a GPU
+
+
+def julia_extras() -> JuliaExtras:
+    cpu, cuda = set[str](), {"CUDA"}
+    for path in (data_root() / "workloads").glob("[!_.]*.toml"):
+        for form in load_workload(path).forms:
+            if form.variant.language == "julia":
+                (cpu if "cpu" in form.devices else cuda).update(form.variant.requires)
+    known = set(DEFAULT_PACKAGES)
+    return JuliaExtras(sorted(cpu - known), sorted(cuda - cpu - known))
+
+
+def python_version_of(name: str) -> str | None:
+    """The installed version, found without importing the package."""
+    try:
+        return importlib.metadata.version(name)
+    except importlib.metadata.PackageNotFoundError:
+        return None
+
+
+def install_python_extras(say: Say, names: Iterable[str] = PYTHON_EXTRAS) -> dict[str, str]:
+    """Installs into xbench's own environment; says why any package was not."""
+    failures = {}
+    with setup_lock(say):
+        for name in names:
+            if python_version_of(name) is None and (reason := _install(name, say)):
+                failures[name] = reason
+            importlib.invalidate_caches()
+    return failures
+
+
+def _install(name: str, say: Say) -> str | None:
+    command: list[str | Path]
+    if importlib.util.find_spec("pip"):
+        command = [sys.executable, "-I", "-u", "-m", "pip", "install", "--no-input"]
+    elif uv := shutil.which("uv"):
+        command = [uv, "pip", "install", "--python", sys.executable]
+    else:
+        return f"{sys.executable} has no pip"
+    if (pins := data_root() / "pins.txt").is_file():
+        command += ["--constraint", pins]
+    if name == COMPILED_AGAINST_TORCH:
+        command.append("--no-build-isolation")
+    say(f"Installing the Python package {name}")
+    step = run_step(
+        [*command, PYTHON_EXTRAS[name]],
+        on_line=lambda line: say(f"  {line[:98]}") if line.startswith("Downloading") else None,
+        say=say,
+    )
+    return None if step.ok else f"installing it failed ({step.cause})"

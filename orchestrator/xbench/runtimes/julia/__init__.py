@@ -1,0 +1,1 @@
+"""Julia: finding it, installing it, and starting its workers."""

@@ -1,0 +1,143 @@
+"""What really works: which packages load, whether juliacall starts, and XBench's compiled code."""
+
+import importlib.util
+import os
+import sys
+import tomllib
+from collections.abc import Collection
+from pathlib import Path
+
+from xbench.errors import XbenchError
+from xbench.paths import data_root
+from xbench.runtimes.julia.binary import JuliaBinary
+from xbench.runtimes.julia.cache import Answer, Memo, Say, depot_key, stamp
+from xbench.runtimes.julia.project import declared_packages, python_settings
+from xbench.runtimes.steps import Step, run_step
+
+# PythonCall is only located here: it is tried from inside Python, where it will run.
+LOAD = r"""
+for name in ARGS
+    try
+        id = Base.identify_package(name)
+        name == "PythonCall" || Base.require(id)
+        source = Base.locate_package(id)
+        source === nothing && error("it is declared but not installed")
+        version = Base.get_pkgversion_from_path(dirname(dirname(source)))
+        println(join(["\nxbench", name, "ok", something(version, VERSION), source], '\t'))
+    catch error
+        reason = first(split(sprint(showerror, error), '\n'))
+        println(join(["\nxbench", name, "failed", replace(reason, '\t' => ' '), ""], '\t'))
+    end
+end
+"""
+JULIACALL_VERSION = """
+import importlib.metadata
+print("xbench", importlib.metadata.version("juliacall"), sep="\\t")
+"""
+
+
+def probe_packages(julia: JuliaBinary, project: Path, say: Say, *, afresh: bool) -> Answer:
+    """`packages` (name → version), `broken` (name → why) and `juliacall_missing`."""
+    files = sorted(project.glob("*.toml"))
+    key = (julia, stamp(julia.library), [(file, stamp(file)) for file in files], depot_key())
+    memo = Memo("packages", *key, sys.executable, _juliacall_stamp())
+    return memo.recall(lambda: _probe(julia, project, say), say, afresh=afresh)
+
+
+def precompile(
+    julia: JuliaBinary, project: Path | None, usable: Collection[str], say: Say, *, afresh: bool
+) -> None:
+    """Compiles XBench and its extensions now, so that no worker spends its time-out on that."""
+    package = data_root() / "julia"
+    if not (package / "Project.toml").is_file():
+        return
+
+    def work() -> tuple[Answer, list[Path]]:
+        say("Compiling xbench's Julia worker")
+        optional = tomllib.loads((package / "Project.toml").read_text()).get("weakdeps", {})
+        names = ["XBench", *(name for name in optional if name in usable and name != "PythonCall")]
+        step = run_step(
+            [julia.executable, "--startup-file=no", "-e", f"using {', '.join(names)}"],
+            env=stacked(project, package),
+            say=say,
+        )
+        if not step.ok:
+            raise XbenchError(
+                f"Julia could not compile xbench's worker: {step.cause}. Julia keeps compiled code "
+                "in ~/.julia, or in JULIA_DEPOT_PATH: check that it is writable and has room."
+            )
+        return {}, []
+
+    sources = [package / "Project.toml", *package.glob("src/**/*.jl"), *package.glob("ext/**/*.jl")]
+    files = sorted([*sources, *(project.glob("*.toml") if project else ())])
+    key = (julia, stamp(julia.library), [(file, stamp(file)) for file in files], depot_key())
+    Memo("compiled", *key).recall(work, say, afresh=afresh)
+
+
+def stacked(*stack: Path | None) -> dict[str, str]:
+    """Settings under which Julia sees these environments and the standard library alone."""
+    load_path = os.pathsep.join([*(str(folder) for folder in stack if folder), "@stdlib"])
+    return {**python_settings(), "JULIA_LOAD_PATH": load_path}
+
+
+def _juliacall_stamp() -> list[int] | None:
+    found = importlib.util.find_spec("juliacall")
+    return stamp(Path(found.origin)) if found and found.origin else None
+
+
+def _probe(julia: JuliaBinary, project: Path, say: Say) -> tuple[Answer, list[Path]]:
+    names = declared_packages(project)
+    say(f"Checking the Julia packages in {project}")
+    rows = _load(julia, project, names, say)
+    packages = {name: text for name, outcome, text, _ in rows if outcome == "ok"}
+    broken = {name: text.rstrip(".:") for name, outcome, text, _ in rows if outcome != "ok"}
+    missing = None
+    if "PythonCall" in packages:
+        missing = _why_no_juliacall(julia, project, packages["PythonCall"])
+    if missing:
+        del packages["PythonCall"]
+    answer = {"packages": packages, "broken": broken, "juliacall_missing": missing}
+    watched = [Path(source) for *_, source in rows if source]
+    return answer, [*watched, *(_download_folders() if broken or missing else ())]
+
+
+def _download_folders() -> list[Path]:
+    """What Pkg.instantiate changes. It can mend a package without touching the manifest."""
+    depot = Path(os.environ.get("JULIA_DEPOT_PATH", "").split(os.pathsep)[0] or "~/.julia")
+    packages = depot.expanduser() / "packages"
+    return [packages, *packages.glob("*"), packages.with_name("artifacts")]
+
+
+def _load(julia: JuliaBinary, project: Path, names: list[str], say: Say) -> list[list[str]]:
+    """A row for each name. A package that takes Julia down costs only itself."""
+    rows: list[list[str]] = []
+    while rest := names[len(rows) :]:
+        step = run_step(
+            [julia.executable, "--startup-file=no", "-e", LOAD, *rest],
+            env=stacked(project),
+            say=say,
+        )
+        rows += step.rows
+        if len(step.rows) < len(rest):
+            rows.append([names[len(rows)], "failed", f"Julia stopped: {step.cause}", ""])
+    return rows
+
+
+def _why_no_juliacall(julia: JuliaBinary, project: Path, pythoncall: str) -> str | None:
+    found = _python(JULIACALL_VERSION, {})
+    if not found.ok:
+        return "the Python package juliacall is not installed"
+    if (version := found.rows[0][0]) != pythoncall:
+        return f"{project} has PythonCall {pythoncall}, but juliacall {version} needs {version}"
+    hosted = {
+        "PYTHON_JULIACALL_EXE": str(julia.executable),
+        "PYTHON_JULIACALL_PROJECT": str(project),
+        "PYTHON_JULIACALL_HANDLE_SIGNALS": "yes",
+        "PYTHON_JULIACALL_STARTUP_FILE": "no",
+    }
+    started = _python("import juliacall", {**stacked(project), **hosted})
+    return None if started.ok else f"juliacall does not start ({started.cause})"
+
+
+def _python(code: str, env: dict[str, str]) -> Step:
+    return run_step([sys.executable, "-P", "-c", code], env=env)

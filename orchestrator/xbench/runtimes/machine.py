@@ -1,0 +1,96 @@
+"""This computer: what it is, what it has free, and the right to measure on it."""
+
+import contextlib
+import hashlib
+import os
+import platform
+import subprocess
+from collections.abc import Callable, Iterator
+from functools import cache
+from pathlib import Path
+
+import psutil
+from filelock import FileLock, Timeout
+
+from xbench.errors import XbenchError
+from xbench.model.results import Machine
+from xbench.runtimes.gpu import installed_gpus
+
+# Not under TMPDIR or the cache, which differ between users and between a cluster's jobs.
+DEFAULT_LOCK = "/tmp/xbench-measuring.lock"
+
+
+@cache
+def this_machine() -> Machine:
+    cpu, memory, gpus = _cpu_name(), psutil.virtual_memory().total, installed_gpus()
+    cores, arch, name = os.cpu_count() or 1, platform.machine(), platform.node()
+    kind = _digest(cpu, cores, round(memory / 2**30), platform.system(), arch, gpus)
+    system = f"{platform.system()} {platform.release()}"
+    return Machine(_digest(kind, name), kind, name, cpu, cores, memory, system, arch, gpus)
+
+
+def _digest(*facts: object) -> str:
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:12]
+
+
+def _cpu_name() -> str:
+    with contextlib.suppress(OSError):
+        for line in Path("/proc/cpuinfo").read_text().splitlines():
+            if line.startswith("model name"):
+                return line.partition(":")[2].strip()
+    with contextlib.suppress(OSError, subprocess.CalledProcessError):
+        query = ["sysctl", "-n", "machdep.cpu.brand_string"]
+        return subprocess.run(query, capture_output=True, text=True, check=True).stdout.strip()
+    return platform.machine()
+
+
+def usable_cores() -> list[int]:
+    affinity = getattr(os, "sched_getaffinity", None)
+    return sorted(affinity(0)) if affinity else list(range(os.cpu_count() or 1))
+
+
+def measuring_cores(threads: int) -> list[int]:
+    """The cores that every worker is held to; none where the platform cannot pin."""
+    if not hasattr(os, "sched_setaffinity"):
+        return []
+    # The last ones, as the first takes most interrupts, and whole cores before their siblings.
+    cores = usable_cores()[::-1]
+    return sorted(sorted(cores, key=_is_second_sibling)[:threads])
+
+
+def _is_second_sibling(core: int) -> bool:
+    try:
+        siblings = Path(f"/sys/devices/system/cpu/cpu{core}/topology/thread_siblings_list")
+        return int(siblings.read_text().replace("-", ",").split(",")[0]) != core
+    except (OSError, ValueError):
+        return False
+
+
+def memory_limit_bytes() -> int:
+    """What workers may take together: XBENCH_MEMORY_LIMIT_MB, else most of what is free."""
+    if chosen := os.environ.get("XBENCH_MEMORY_LIMIT_MB"):
+        if not chosen.isdecimal():
+            raise XbenchError(f"XBENCH_MEMORY_LIMIT_MB is '{chosen}'. Set it to a whole number.")
+        return int(chosen) << 20
+    free = psutil.virtual_memory().available
+    with contextlib.suppress(OSError, ValueError):  # a container's own limit
+        free = min(free, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return int(0.9 * free)
+
+
+@contextlib.contextmanager
+def measuring_alone(say: Callable[[str], None]) -> Iterator[None]:
+    """One machine measures one thing at a time. The system frees the lock if its holder dies."""
+    path = os.environ.get("XBENCH_LOCK") or DEFAULT_LOCK
+    lock = FileLock(path, mode=0o666)
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        say("Waiting for another xbench to finish measuring on this machine.")
+        lock.acquire(poll_interval=0.2)
+    except OSError as error:
+        raise XbenchError(f"Cannot use {path}: {error.strerror}. Set XBENCH_LOCK.") from None
+    try:
+        yield
+    finally:
+        lock.release()

@@ -1,0 +1,142 @@
+"""One table of a suite's settings, or the command line's, fitted to each workload in turn."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from xbench.model.cases import Check, DeviceSpec
+from xbench.spec import locations, settings, values
+from xbench.spec.files import Key, Source
+from xbench.spec.options import Options, assignments, flag
+from xbench.spec.problems import about
+from xbench.spec.selection import FROM_PYTHON
+from xbench.spec.suite.schema import Configuration, DeviceTable, Settings
+from xbench.spec.workload.definition import Workload, known_name
+
+
+@dataclass(frozen=True)
+class Layer:
+    """`where` words the place of a setting, for messages."""
+
+    options: Options = field(default_factory=Options)
+    where: Callable[..., str] = lambda option, *rest: " ".join([flag(option), *rest])
+    name: str | None = None
+    tags: tuple[str, ...] = ()
+    default: bool = True  # False: only when --tag gives its name or one of its tags
+    device_spec: DeviceSpec = field(default_factory=DeviceSpec)
+
+    def check_names(self, workloads: Sequence[Workload]) -> None:
+        """A name need not suit every workload, but one that suits none is a mistake."""
+        for option, names in self._names().items():
+            known = list(dict.fromkeys(name for w in workloads for name in _offered(w, option)))
+            for name in names:
+                with about(self.where(option)):
+                    known_name(name, known, _KINDS[option])
+
+    def fitted(self, workload: Workload) -> Options:
+        """Without the parameters, presets and so on that this workload lacks."""
+        kept = {
+            option: [name for name in names if name in _offered(workload, option)]
+            for option, names in self._names().items()
+        }
+        params = {}
+        for name in kept["params"]:
+            with about(self.where("params", name)):
+                given = assignments(self.options.params, "params")[name]
+                params[name] = workload.params[name].sweep(given)
+        return replace(
+            self.options,
+            params=params,
+            preset=kept["preset"] or None,
+            variants=self._names()["variants"],
+            baseline=self.options.baseline if kept["baseline"] else None,
+            output=self.options.output if kept["output"] else None,
+        )
+
+    def _names(self) -> dict[str, list[str]]:
+        options = self.options
+        names = {"params": list(assignments(options.params, "params"))}
+        for option in ("preset", "variants"):
+            with about(self.where(option)):
+                lists = values.items(given) if (given := getattr(options, option)) else []
+                names[option] = [str(name) for text in lists for name in values.items(text)]
+        names["baseline"] = [options.baseline.removesuffix(FROM_PYTHON)] if options.baseline else []
+        names["output"] = [options.output] if options.output else []
+        return names
+
+
+_KINDS = {
+    "params": "parameter",
+    "preset": "preset",
+    "variants": "variant",
+    "baseline": "variant",
+    "output": "input",
+}
+
+
+def _offered(workload: Workload, option: str) -> list[str]:
+    if option in ("variants", "baseline"):
+        return workload.variant_names
+    if option == "output":
+        return [recipe.name for recipe in workload.inputs]
+    return list(workload.params if option == "params" else workload.presets)
+
+
+def read_layers(table: Settings, source: Source, *keys: Key) -> list[Layer]:
+    """One layer for each table in `params`."""
+
+    def where(*more: Key) -> str:
+        return source.where(*keys, *more)
+
+    for key, value in table.written.items():
+        with about(where(key)):
+            settings.PARSERS[key](value)
+    options = Options(
+        variants=table.variants,
+        baseline=table.baseline,
+        output=table.output,
+        **_paths(table, source, where),
+        **table.written,
+    )
+    layer = Layer(options, where)
+    if isinstance(table, Configuration):
+        name = keys[-1] if isinstance(keys[-1], str) else None
+        if not (table.default or name or table.tags):
+            raise source.error([*keys, "default"], "without `tags` it could never run. Add one.")
+        layer = replace(layer, name=name, tags=tuple(table.tags), default=table.default)
+    if isinstance(table, DeviceTable):
+        layer = _with_device_spec(layer, table)
+    return [replace(layer, options=replace(layer.options, params=p)) for p in table.params]
+
+
+def _paths(table: Settings, source: Source, where: Callable[..., str]) -> dict[str, Any]:
+    """Paths in a suite are relative to it, but options are relative to the current folder."""
+    folder = source.folder_of()
+    found: dict[str, Any] = {}
+    for key, find in (
+        ("python", locations.interpreter),
+        ("julia_project", locations.julia_project),
+    ):
+        if given := getattr(table, key):
+            with about(where(key)):
+                found[key] = find(given, folder)
+    with about(where("check")):
+        function = settings.with_checker(Check(), table.check, folder).function
+    found["check"] = f"{function.file}:{function.name}" if function else table.check
+    return found
+
+
+def _with_device_spec(layer: Layer, table: DeviceTable) -> Layer:
+    spec = DeviceSpec(
+        table.cpu, table.gpu, table.arch, table.min_cores, round(table.min_memory_gb * 1e9)
+    )
+    options = layer.options
+    if options.device is None:
+        # Left to the default, [device.cuda] would put CPU times under a GPU's name.
+        if table.gpu or (layer.name or "").lower() in ("cuda", "gpu"):
+            options = replace(options, device="cuda")
+        elif layer.name == "cpu":
+            options = replace(options, device="cpu")
+    return replace(layer, options=options, device_spec=spec)

@@ -1,0 +1,224 @@
+"""The [variants] tables of a workload file → a `Form` for each variant and mode."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from xbench.errors import XbenchError
+from xbench.model.cases import Aside, Function, Mode, Variant
+from xbench.model.languages import Language
+from xbench.spec import locations, settings
+from xbench.spec.files import Source
+from xbench.spec.problems import about
+from xbench.spec.workload.definition import Form, known_name
+from xbench.spec.workload.schema import ModeTable, VariantTable, WorkloadFile
+
+FINDING_CODES = [
+    "dtype-differs",
+    "mutates-input",
+    "lazy-output",
+    "no-work",
+    "compiles-while-timed",
+    "type-unstable",
+    "extra-threads",
+    "gc-heavy",
+    "drift",
+    "page-faults",
+    "subnormals",
+    "different-blas",
+    "noisy",
+]
+
+
+def read_forms(workload: str, file: WorkloadFile, source: Source) -> tuple[Form, ...]:
+    if not file.variants:
+        raise source.error(["variants"], 'there are none. Add one: [variants."python/numpy"].')
+    with about(source.where("accept")):
+        _accepted(file.accept)
+    with about(source.where("output")):
+        if file.output is not None:
+            known_name(file.output, list(file.inputs), "input")
+    forms = []
+    for name, table in file.variants.items():
+        modes = [mode for mode in settings.MODES if getattr(table, mode)]
+        if not modes:
+            raise source.error(["variants", name], 'it names no function. Add forward = "NAME".')
+        forms += [_Reader(workload, file, source, name, mode).form() for mode in modes]
+    return tuple(forms)
+
+
+def _accepted(accept: Mapping[str, str]) -> dict[str, str]:
+    for code, reason in accept.items():
+        if code == "wrong-output":
+            raise XbenchError("a wrong output cannot be accepted. Set rtol, atol or check instead.")
+        known_name(code, FINDING_CODES, "finding")
+        if not reason.strip():
+            raise XbenchError(f"'{code}' has no reason. Say why it is acceptable.")
+    return dict(accept)
+
+
+@dataclass(frozen=True)
+class _Reader:
+    """Reads one mode of one variant, whose keys override the variant's."""
+
+    workload: str
+    file: WorkloadFile
+    source: Source
+    name: str
+    mode: Mode
+
+    @property
+    def table(self) -> VariantTable:
+        return self.file.variants[self.name]
+
+    @property
+    def own(self) -> ModeTable:
+        entry: ModeTable = getattr(self.table, self.mode)
+        return entry
+
+    def get(self, key: str) -> Any:
+        return getattr(self.own if key in self.own.model_fields_set else self.table, key)
+
+    def keys(self, key: str) -> tuple[str, ...]:
+        inner = (self.mode,) if key in self.own.model_fields_set else ()
+        return ("variants", self.name, *inner, *([] if key == "function" else [key]))
+
+    def at(self, key: str) -> AbstractContextManager[None]:
+        return about(self.source.where(*self.keys(key)))
+
+    def folder(self, key: str) -> Path:
+        return self.source.folder_of(*self.keys(key))
+
+    def filled(self, text: str) -> str:
+        return text.replace("{name}", self.workload)
+
+    def named(self, key: str, text: str) -> str:
+        with self.at(key):
+            return locations.dotted_name(self.filled(text))
+
+    def form(self) -> Form:
+        language = self.language()
+        function = self.function(language)
+        torch = self.get("framework") == "torch"
+        self.check_torch(language, torch)
+        with self.at("devices"):
+            listed = self.get("devices") or (settings.DEVICES if torch else ["cpu"])
+            devices = tuple(settings.device(device) for device in listed)
+        with self.at("accept"):
+            accept = self.file.accept | _accepted(self.table.accept | self.own.accept)
+        with self.at("output"):
+            if output := self.get("output") or self.file.output:
+                known_name(output, list(self.file.inputs), "input")
+        variant = Variant(
+            name=self.name,
+            language=language,
+            function=function,
+            framework=self.get("framework"),
+            prepare=self.named("prepare", self.get("prepare")) if self.get("prepare") else None,
+            forward=self.forward(language, function) if self.mode == "gradient" else None,
+            autograd=self.autograd,
+            torch_compile=self.get("compile"),
+            precompile=self.precompile(language, function),
+            requires=self.requires(torch),
+            python=self.python(),
+            julia_project=self.julia_project(language),
+            output=output,
+            asides=self.asides(),
+            accept=accept,
+        )
+        return Form(variant, self.mode, devices, self.get("default"))
+
+    @property
+    def autograd(self) -> bool:
+        return self.mode == "gradient" and self.own.function == "autograd"
+
+    def language(self) -> Language:
+        prefix, _, how = self.name.partition("/")
+        for language in locations.SUFFIXES.values():
+            if prefix == language and how and how.isprintable() and not {",", "#"} & set(how):
+                return language
+        raise self.source.error(
+            ["variants", self.name],
+            'name a variant by language and manner, such as "julia/loop" or "python/numpy", '
+            "with no comma or #.",
+        )
+
+    def function(self, language: Language) -> Function:
+        if self.mode == "gradient" and self.file.gradient is None:
+            with self.at("function"):
+                raise XbenchError('the file needs a [gradient] table, with wrt = ["INPUT"].')
+        written = self.table.forward if self.autograd else self.own
+        if written is None:
+            with self.at("function"):
+                raise XbenchError('"autograd" differentiates `forward`. Add forward = "NAME".')
+        name = self.named("function", written.function)
+        holder = self.own if self.own.file or self.own.module else self.table
+        if holder.file and not holder.module:
+            return Function(name, file=self.source_file(holder.file, language))
+        if holder.module and not holder.file:
+            return Function(name, module=self.named("module", holder.module))
+        raise self.source.error(
+            ["variants", self.name], "give one of `file` and `module`, to say where its code is."
+        )
+
+    def source_file(self, text: str, language: Language) -> Path:
+        with self.at("file"):
+            path = locations.existing_file(self.filled(text), self.folder("file"))
+            if locations.SUFFIXES.get(path.suffix) != language:
+                suffix = ".jl" if language == "julia" else ".py"
+                raise XbenchError(f"a {language}/… variant needs a {suffix} file, not {path.name}.")
+            return path
+
+    def forward(self, language: Language, function: Function) -> str | None:
+        """The plain function, where it lies in the same file and takes the inputs as they are."""
+        if self.table.forward is None:
+            return None
+        reader = _Reader(self.workload, self.file, self.source, self.name, "forward")
+        plain = reader.function(language)
+        together = (plain.file, plain.module) == (function.file, function.module)
+        return plain.name if together and not reader.get("prepare") else None
+
+    def check_torch(self, language: Language, torch: bool) -> None:
+        if torch and language != "python":
+            with self.at("framework"):
+                raise XbenchError("torch is for python/… variants. Remove this key.")
+        for key, needs_torch in (("compile", self.get("compile")), ("function", self.autograd)):
+            if needs_torch and not torch:
+                with self.at(key):
+                    raise XbenchError('this needs torch. Add framework = "torch" to the variant.')
+
+    def precompile(self, language: Language, function: Function) -> bool:
+        if self.get("precompile") and not (language == "julia" and function.file):
+            with self.at("precompile"):
+                raise XbenchError("this is for a Julia variant with a file. Remove this key.")
+        return bool(self.get("precompile"))
+
+    def requires(self, torch: bool) -> tuple[str, ...]:
+        names = [self.named("requires", name.removesuffix(".jl")) for name in self.get("requires")]
+        return tuple(dict.fromkeys(["torch", *names] if torch else names))
+
+    def python(self) -> Path | None:
+        with self.at("python"):
+            given = self.get("python")
+            return locations.interpreter(given, self.folder("python")) if given else None
+
+    def julia_project(self, language: Language) -> Path | None:
+        with self.at("julia_project"):
+            given = self.get("julia_project")
+            if given and language != "julia":
+                raise XbenchError("this key is for julia/… variants. Remove it.")
+            return locations.julia_project(given, self.folder("julia_project")) if given else None
+
+    def asides(self) -> tuple[Aside, ...]:
+        return tuple(
+            Aside(
+                label,
+                self.named("asides", aside.function),
+                self.named("asides", aside.prepare) if aside.prepare else None,
+            )
+            for label, aside in self.get("asides").items()
+        )

@@ -1,0 +1,116 @@
+"""The keys of a workload file. docs/workloads.md says what they mean."""
+
+from __future__ import annotations
+
+import math
+from typing import Annotated, Literal
+
+from pydantic import Field, PlainValidator
+
+from xbench.model.cases import Scalar
+from xbench.spec.files import Table, Words, WrittenWhole, shorthand_for
+from xbench.spec.values import MAX_INTEGER, shown
+
+
+def _scalar(value: object) -> Scalar:
+    if not isinstance(value, bool | int | float | str):
+        raise ValueError(f"expected one number, text, true or false, but found {shown(value)}.")
+    if isinstance(value, int) and abs(value) > MAX_INTEGER:
+        raise ValueError("whole numbers must stay below 2**63.")
+    if isinstance(value, float) and not math.isfinite(value):
+        raise ValueError(f"expected a finite number, but found {value}.")
+    return float(value) if isinstance(value, float) else value
+
+
+def _param_value(value: object) -> Scalar:
+    return _scalar(int(value) if isinstance(value, WrittenWhole) else value)
+
+
+Value = Annotated[Scalar, PlainValidator(_scalar)]
+ParamValue = Annotated[Scalar, PlainValidator(_param_value)]
+Preference = Annotated[dict[str, str], shorthand_for("default")]
+
+
+class ParamTable(Table):
+    default: ParamValue
+    minimum: float | None = None
+    maximum: float | None = None
+    choices: list[ParamValue] = Field(default=[])
+
+
+class InputTable(Table):
+    source: Value | None = Field(default=None, alias="from")
+    value: Value | None = None
+    dtype: str | None = None
+    order: Literal["native", "C", "F"] = "native"
+
+
+class GradientTable(Table):
+    wrt: Words
+    incoming: Annotated[InputTable, shorthand_for("from")] | None = None
+    small: dict[str, ParamValue] = Field(default={})
+    derivative: bool = True
+
+
+class AsideTable(Table):
+    function: str
+    prepare: str | None = None
+
+
+class VariantKeys(Table):
+    """Keys of a variant that one of its modes may override."""
+
+    file: str | None = None
+    module: str | None = None
+    prepare: str | None = None
+    framework: Literal["native", "torch"] = "native"
+    compile: bool = False
+    precompile: bool = False
+    requires: Words = Field(default=[])
+    devices: Words | None = None
+    default: bool = True
+    python: str | None = None
+    julia_project: str | None = None
+    output: str | None = None
+    asides: dict[str, Annotated[AsideTable, shorthand_for("function")]] = Field(default={})
+    accept: dict[str, str] = Field(default={})
+
+
+class ModeTable(VariantKeys):
+    function: str
+
+
+ModeEntry = Annotated[ModeTable, shorthand_for("function")]
+
+
+class VariantTable(VariantKeys):
+    forward: ModeEntry | None = None
+    gradient: ModeEntry | None = None
+    task: ModeEntry | None = None
+
+    @classmethod
+    def advice(cls, key: str, known: list[str]) -> str:
+        if key == "function":
+            return 'Name the function under its mode: forward = "…".'
+        return super().advice(key, known)
+
+
+class WorkloadFile(Table):
+    description: str = ""
+    maths: str = ""
+    tags: Words = Field(default=[])
+    dtype: str = "float64"
+    baseline: Preference = Field(default={})
+    reference: Preference = Field(default={})
+    rtol: float | None = Field(default=None, ge=0)
+    atol: float | None = Field(default=None, ge=0)
+    check: str | None = None
+    output: str | None = None
+    extends: str | None = None
+    without: Words = Field(default=[])
+    params: dict[str, Annotated[ParamTable, shorthand_for("default")]] = Field(default={})
+    presets: dict[str, dict[str, ParamValue]] = Field(default={})
+    inputs: dict[str, Annotated[InputTable, shorthand_for("from")]] = Field(default={})
+    gradient: GradientTable | None = None
+    accept: dict[str, str] = Field(default={})
+    variants: dict[str, VariantTable]

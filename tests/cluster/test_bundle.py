@@ -1,0 +1,139 @@
+"""Which files travel, and where they land."""
+
+import os
+import tomllib
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from xbench.cluster import bundle as bundle
+from xbench.cluster import visit
+from xbench.cluster.bundle import FileBundle, Piece
+from xbench.cluster.places import Relocation, inside, name_of
+from xbench.errors import XbenchError
+from xbench.paths import data_root
+from xbench.spec.cases import build_cases
+from xbench.spec.options import Options
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv("XBENCH_CACHE", str(tmp_path / "cache"))
+    (tmp_path / "home").mkdir()
+    monkeypatch.chdir(tmp_path / "home")
+    return tmp_path / "home"
+
+
+def cases_of(files, *targets, **options):
+    for name, text in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(text)
+    return build_cases(targets, Options(**options))
+
+
+def travelling(cases):
+    return {os.path.relpath(f"/{name}") for name in FileBundle(cases).names(cases)}
+
+
+def test_imports_travel_however_they_are_written_and_other_files_stay(home):
+    needed = {
+        "a.py": "import os, b as bee\nfrom kit import part\nfrom spaced import inner\n"
+        "def f():\n    import late\n    return Path(__file__).parent / 'data' / 'w.csv', '.env'\n",
+        "b.py": "from c import *\nimport a\n",
+        "c.py": "this is not Python\nimport d\n",
+        "d.py": "sys.path.insert(0, 'lib')\nimport extra\n",
+        "lib/extra.py": "",
+        "late.py": "",
+        "kit/__init__.py": "",
+        "kit/part.py": "from . import table\n",
+        "kit/table.json": "",
+        "spaced/inner.py": "",
+        "data/w.csv": "",
+    }
+    others = dict.fromkeys(["other.py", ".env", "data/big.csv", "kit/__pycache__/x.pyc"], "")
+    assert travelling(cases_of(needed | others, "a.py:f")) == set(needed)
+
+
+def test_a_file_inside_a_package_brings_the_package(home):
+    files = {"top/__init__.py": "", "top/util.py": "", "top/sub/__init__.py": ""}
+    files["top/sub/k.py"] = "from ..util import g\n"
+    assert travelling(cases_of(files, "top/sub/k.py:f")) == set(files)
+
+
+def test_a_file_of_an_installed_package_leaves_the_other_installed_packages(home):
+    own = {"site-packages/kit/__init__.py": "", "site-packages/kit/k.py": "import large"}
+    cases = cases_of(own | {"site-packages/large/__init__.py": ""}, "site-packages/kit/k.py:f")
+    assert travelling(cases) == set(own)
+
+
+def test_makers_and_checks_travel(home):
+    files = {"a.py": "", "make.py": "import seeds", "seeds.py": "", "same.py": ""}
+    workload = (
+        'check = "same.py:same"\n[inputs]\nx = "make.py:make"\n'
+        '[variants."python/a"]\nfile = "a.py"\nforward = "f"\n'
+    )
+    assert travelling(cases_of(files | {"w.toml": workload}, "w.toml")) == set(files)
+
+
+def test_a_julia_project_travels_with_includes_and_the_packages_it_develops(home):
+    needed = {
+        "app/bench/k.jl": 'include("../shared.jl")\ninclude(joinpath(@__DIR__, "sub", "s.jl"))\n',
+        "app/shared.jl": "",
+        "app/bench/sub/s.jl": "",
+        "app/Project.toml": 'name = "App"\n',
+        "app/Manifest.toml": f'[[deps.Dep]]\npath = "{home}/Dep"\n[[deps.App]]\npath = "."\n',
+        "app/src/App.jl": "",
+        "Dep/Project.toml": "",
+        "Dep/src/Dep.jl": "",
+    }
+    cases = cases_of(needed | {"app/docs/big.html": ""}, "app/bench/k.jl:f")
+    assert travelling(cases) == set(needed)
+    [[piece]] = FileBundle(cases).parcels([name_of(home / "app/Manifest.toml")])
+    assert tomllib.loads(piece.data.decode())["deps"]["Dep"] == [{"path": "../Dep"}]
+
+
+def test_built_in_files_stay_and_are_found_in_the_other_install(tmp_path):
+    assert travelling(build_cases(["mobilenet_v2"], Options())) == set()
+    relocation = Relocation(tmp_path, Path("/their/xbench"))
+    assert (
+        relocation.place(Path("/their/xbench/python_impls/a.py"))
+        == data_root() / "python_impls/a.py"
+    )
+    assert relocation.place(Path("/their/xbench/mine.py")) == tmp_path / "their/xbench/mine.py"
+
+
+@pytest.mark.parametrize(("limit", "value"), [("MAX_BYTES", 10), ("MAX_FILES", 1)])
+def test_too_much_is_refused_before_anything_is_sent(home, monkeypatch, limit, value):
+    cases = cases_of({"a.py": "import b\n", "b.py": "# padding\n"}, "a.py:f")
+    monkeypatch.setattr(bundle, limit, value)
+    with pytest.raises(XbenchError, match=r"b\.py, the files to send pass the limit"):
+        FileBundle(cases)
+
+
+@settings(derandomize=True, max_examples=200, database=None)
+@given(st.lists(st.sampled_from(["..", ".", "", "a", "/", "~", "...", "\\"]), max_size=6))
+def test_no_name_leads_outside_the_folder(parts):
+    try:
+        place = inside(Path("/unpack"), "/".join(parts))
+    except XbenchError:
+        return
+    assert Path(os.path.normpath(place)).is_relative_to("/unpack")
+
+
+def test_files_arrive_whole_and_go_when_the_caller_falls_silent(home, monkeypatch):
+    monkeypatch.setattr(bundle, "PARCEL_BYTES", 4)
+    cases = cases_of({"a.py": "import b", "b.py": ""}, "a.py:f")
+    packed, stay = FileBundle(cases), visit.Visit(lambda: True, lambda: None)
+    for parcel in packed.parcels(packed.names(cases)):
+        stay.store(parcel)
+    assert stay.received == packed.names(cases)
+    assert (stay.folder / name_of(home / "a.py")).read_text() == "import b"
+    with pytest.raises(XbenchError, match="leads outside"):
+        stay.store([Piece("../lock", 0, b"", True)])
+
+    monkeypatch.setattr(visit, "LEASE_S", 0)
+    stay.renew()
+    stay.keeper.join(30)
+    assert not stay.folder.parent.exists()
