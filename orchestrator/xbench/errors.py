@@ -1,4 +1,4 @@
-"""Errors that users can mend. The command line prints them without a traceback."""
+"""Errors that users can fix. The command line prints them without a traceback."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from xbench.model.frameworks import Framework
 from xbench.model.languages import LANGUAGES, Language, LanguageTraits
 
 Mode = Literal["forward", "gradient", "task"]
@@ -70,10 +71,10 @@ class Variant:
     name: str
     language: Language
     function: Function
-    framework: Literal["native", "torch"] = "native"
+    framework: Framework = "native"
     prepare: str | None = None
     forward: str | None = None  # in gradient mode, the plain function, for finite differences
-    autograd: bool = False  # `function` is the forward one, and torch differentiates it
+    autograd: bool = False  # `function` is the forward one, and the framework differentiates it
     torch_compile: bool = False
     precompile: bool = False  # load a Julia file as a package, which Julia caches
     role: Role = "contender"

@@ -146,7 +146,7 @@ def _syntax_hint(text: str, error: ValueError) -> str:
         return f" In {shown(line)}, text needs quotes, and true and false are lower case."
     if "Unescaped" in str(error) or "hex value" in str(error):
         return " Put text that has backslashes in 'single quotes'."
-    return f" Mend the line {shown(line)}." if line else ""
+    return f" Fix the line {shown(line)}." if line else ""
 
 
 def _depth(data: object, keys: Sequence[Key]) -> int:

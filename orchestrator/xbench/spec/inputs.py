@@ -11,6 +11,7 @@ from typing import Literal
 
 from xbench.errors import XbenchError, suggest
 from xbench.model.cases import Input, Scalar
+from xbench.model.languages import SUFFIXES
 from xbench.spec import expressions
 from xbench.spec.arrays import inspect_array
 from xbench.spec.locations import existing_file, python_function
@@ -64,7 +65,7 @@ class InputRecipe:
         return (self.text or "").lstrip().startswith(("'", '"'))
 
     def _is_function(self) -> bool:
-        return not self._is_quoted() and bool(re.search(r"\.(py|jl)(:|$)", self.text or ""))
+        return not self._is_quoted() and any(f"{end}:" in f"{self.text}:" for end in SUFFIXES)
 
     def _read(self, params: Mapping[str, Scalar]) -> Input:
         if self.text is None:

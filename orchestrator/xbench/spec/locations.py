@@ -9,10 +9,8 @@ from pathlib import Path
 
 from xbench.errors import XbenchError, suggest
 from xbench.model.cases import Function
-from xbench.model.languages import Language
 from xbench.spec.values import shown
 
-SUFFIXES: dict[str, Language] = {".jl": "julia", ".py": "python"}
 _PROJECT_FILES = ("JuliaProject.toml", "Project.toml")
 
 

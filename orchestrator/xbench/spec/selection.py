@@ -56,7 +56,7 @@ def line_up(workload: Workload, options: Options, mode: Mode, device: str) -> Li
         return _without_mode(workload, options, mode)
     variants = [_on_device(form, workload, options, device) for form in chosen]
     if options.from_python:
-        variants += [_from_python(v, device) for v in variants if v.language == "julia"]
+        variants += [_from_python(v, device) for v in variants if v.traits.callable_from_python]
     preferred = _preferred(workload.baseline, mode, device)
     baseline = _pick(variants, [options.baseline, *preferred] if options.baseline else preferred)
     if options.control:
@@ -105,7 +105,7 @@ def _preferred(preference: Mapping[str, str], mode: Mode, device: str) -> list[s
 def _pick(variants: Sequence[Variant], names: Sequence[str]) -> Variant:
     able = [variant for variant in variants if variant.skip_reason is None] or list(variants)
     named = [variant for name in names for variant in able if variant.name == name]
-    return (named or [variant for variant in able if variant.language == "python"] or able)[0]
+    return (named or [variant for variant in able if variant.traits.default_baseline] or able)[0]
 
 
 def _on_device(form: Form, workload: Workload, options: Options, device: str) -> Variant:
@@ -129,7 +129,7 @@ def _in_environment(variant: Variant, workload: Workload, options: Options) -> V
     if options.julia_project is not None:
         with about("--julia-project"):
             project = locations.julia_project(options.julia_project, Path.cwd())
-    if variant.language == "python":
+    if not variant.traits.has_projects:
         return replace(variant, python=variant.python or python)
     file = variant.function.file or workload.path
     project = project or locations.nearest_project(file.parent if file else Path.cwd())

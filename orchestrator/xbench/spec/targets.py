@@ -8,7 +8,8 @@ from pathlib import Path
 
 from xbench.errors import XbenchError
 from xbench.model.cases import Function, Scalar, Variant
-from xbench.model.languages import Language
+from xbench.model.frameworks import FRAMEWORKS, Framework
+from xbench.model.languages import LANGUAGES, SUFFIXES, Language
 from xbench.spec import locations, settings, values
 from xbench.spec.arrays import inspect_array
 from xbench.spec.inputs import InputRecipe
@@ -18,7 +19,7 @@ from xbench.spec.workload.definition import Form, Param, Workload
 
 
 def is_function_target(target: str) -> bool:
-    return Path(target).suffix in locations.SUFFIXES or (
+    return Path(target).suffix in SUFFIXES or (
         ":" in target and not target.lower().endswith(".toml")
     )
 
@@ -73,33 +74,34 @@ def _form(target: str, name: str) -> Form:
     place, colon, rest = target.rpartition(":")
     if not (colon and place and rest):
         raise XbenchError(f"name a function too, as in {target.strip(':')}:FUNCTION.")
-    called, at, framework = rest.partition("@")
+    called, at, asked = rest.partition("@")
     language, function = _locate(place, locations.dotted_name(called))
-    if not at:
-        # Julia's array code is generic, so it is given GPU arrays as it stands.
-        devices = settings.DEVICES if language == "julia" else ("cpu",)
-        return Form(Variant(name, language, function), devices=devices)
-    values.word(framework, ["torch"])
-    if language != "python":
-        raise XbenchError("@torch is for Python functions. Remove it.")
-    variant = Variant(name, language, function, framework="torch", requires=("torch",))
-    return Form(variant, devices=settings.DEVICES)
+    named: list[Framework] = [each for each, traits in FRAMEWORKS.items() if traits.language]
+    framework = values.word(asked, named) if at else "native"
+    traits = FRAMEWORKS[framework]
+    if traits.language and traits.language != language:
+        title = LANGUAGES[traits.language].title
+        raise XbenchError(f"@{framework} is for {title} functions. Remove it.")
+    variant = Variant(name, language, function, framework, requires=traits.requires)
+    on_gpu = traits.uses_gpu or variant.traits.generic_arrays
+    return Form(variant, devices=settings.DEVICES if on_gpu else ("cpu",))
 
 
 def _locate(place: str, name: str) -> tuple[Language, Function]:
-    if language := locations.SUFFIXES.get(Path(place).suffix):
+    if language := SUFFIXES.get(Path(place).suffix):
         return language, Function(name, file=locations.existing_file(place, Path.cwd()))
     prefix, _, module = place.rpartition(":")
     if prefix:
-        language = values.word(prefix, locations.SUFFIXES.values())
+        language = values.word(prefix, LANGUAGES)
         return language, Function(name, module=locations.dotted_name(module))
-    for suffix in locations.SUFFIXES:
+    for suffix in SUFFIXES:
         if locations.is_file(Path(place + suffix)):
             raise XbenchError(f"the file's ending is missing. Did you mean {place}{suffix}:{name}?")
     if "/" in place or locations.is_file(Path(place)):
-        raise XbenchError("xbench runs functions from .py and .jl files. Name one of those.")
-    # Julia's packages are capitalised, and nearly all of Python's are not.
-    language = "julia" if place[0].isupper() else "python"
+        endings = " and ".join(sorted(SUFFIXES, reverse=True))
+        raise XbenchError(f"xbench runs functions from {endings} files. Name one of those.")
+    capitalised = place[0].isupper()
+    language = next(k for k, v in LANGUAGES.items() if v.capitalised_modules == capitalised)
     return language, Function(name, module=locations.dotted_name(place))
 
 

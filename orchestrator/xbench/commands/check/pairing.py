@@ -102,7 +102,7 @@ def _why_alone(case: Case, old_case: Case, old: Variant) -> str | None:
 
 
 def _with_imports(variant: Variant, tree: OldTree) -> Variant:
-    if variant.language != "python":
+    if variant.traits.has_projects:
         return variant
     roots = tuple(filter(tree.holds, import_roots(variant.python)))
     return replace(variant, python_path=(*variant.python_path, *roots))

@@ -10,28 +10,14 @@ from typing import Any
 
 from xbench.errors import XbenchError
 from xbench.model.cases import Aside, Function, Mode, Variant
-from xbench.model.languages import Language
+from xbench.model.findings import ACCEPTABLE
+from xbench.model.frameworks import FRAMEWORKS, FrameworkTraits
+from xbench.model.languages import LANGUAGES, Language
 from xbench.spec import locations, settings
 from xbench.spec.files import Source
 from xbench.spec.problems import about
 from xbench.spec.workload.definition import Form, known_name
 from xbench.spec.workload.schema import ModeTable, VariantTable, WorkloadFile
-
-FINDING_CODES = [
-    "dtype-differs",
-    "mutates-input",
-    "lazy-output",
-    "no-work",
-    "compiles-while-timed",
-    "type-unstable",
-    "extra-threads",
-    "gc-heavy",
-    "drift",
-    "page-faults",
-    "subnormals",
-    "different-blas",
-    "noisy",
-]
 
 
 def read_forms(workload: str, file: WorkloadFile, source: Source) -> tuple[Form, ...]:
@@ -55,7 +41,7 @@ def _accepted(accept: Mapping[str, str]) -> dict[str, str]:
     for code, reason in accept.items():
         if code == "wrong-output":
             raise XbenchError("a wrong output cannot be accepted. Set rtol, atol or check instead.")
-        known_name(code, FINDING_CODES, "finding")
+        known_name(code, list(ACCEPTABLE), "finding")
         if not reason.strip():
             raise XbenchError(f"'{code}' has no reason. Say why it is acceptable.")
     return dict(accept)
@@ -103,10 +89,9 @@ class _Reader:
     def form(self) -> Form:
         language = self.language()
         function = self.function(language)
-        torch = self.get("framework") == "torch"
-        self.check_torch(language, torch)
+        framework = self.framework(language)
         with self.at("devices"):
-            listed = self.get("devices") or (settings.DEVICES if torch else ["cpu"])
+            listed = self.get("devices") or (settings.DEVICES if framework.uses_gpu else ["cpu"])
             devices = tuple(settings.device(device) for device in listed)
         with self.at("accept"):
             accept = self.file.accept | _accepted(self.table.accept | self.own.accept)
@@ -123,7 +108,7 @@ class _Reader:
             autograd=self.autograd,
             torch_compile=self.get("compile"),
             precompile=self.precompile(language, function),
-            requires=self.requires(torch),
+            requires=self.requires(language, framework),
             python=self.python(),
             julia_project=self.julia_project(language),
             output=output,
@@ -138,7 +123,7 @@ class _Reader:
 
     def language(self) -> Language:
         prefix, _, how = self.name.partition("/")
-        for language in locations.SUFFIXES.values():
+        for language in LANGUAGES:
             if prefix == language and how and how.isprintable() and not {",", "#"} & set(how):
                 return language
         raise self.source.error(
@@ -168,8 +153,7 @@ class _Reader:
     def source_file(self, text: str, language: Language) -> Path:
         with self.at("file"):
             path = locations.existing_file(self.filled(text), self.folder("file"))
-            if locations.SUFFIXES.get(path.suffix) != language:
-                suffix = ".jl" if language == "julia" else ".py"
+            if path.suffix != (suffix := LANGUAGES[language].suffix):
                 raise XbenchError(f"a {language}/… variant needs a {suffix} file, not {path.name}.")
             return path
 
@@ -182,24 +166,34 @@ class _Reader:
         together = (plain.file, plain.module) == (function.file, function.module)
         return plain.name if together and not reader.get("prepare") else None
 
-    def check_torch(self, language: Language, torch: bool) -> None:
-        if torch and language != "python":
+    def framework(self, language: Language) -> FrameworkTraits:
+        name = self.get("framework")
+        traits = FRAMEWORKS[name]
+        if traits.language not in (None, language):
             with self.at("framework"):
-                raise XbenchError("torch is for python/… variants. Remove this key.")
-        for key, needs_torch in (("compile", self.get("compile")), ("function", self.autograd)):
-            if needs_torch and not torch:
+                raise XbenchError(f"{name} is for {traits.language}/… variants. Remove this key.")
+        for key, asked, able in (
+            ("compile", self.get("compile"), [n for n, t in FRAMEWORKS.items() if t.compiles]),
+            ("function", self.autograd, [n for n, t in FRAMEWORKS.items() if t.differentiates]),
+        ):
+            if asked and name not in able:
                 with self.at(key):
-                    raise XbenchError('this needs torch. Add framework = "torch" to the variant.')
+                    raise XbenchError(
+                        f"this needs {' or '.join(able)}. "
+                        f'Add framework = "{able[0]}" to the variant.'
+                    )
+        return traits
 
     def precompile(self, language: Language, function: Function) -> bool:
-        if self.get("precompile") and not (language == "julia" and function.file):
+        if self.get("precompile") and not (LANGUAGES[language].precompiles and function.file):
             with self.at("precompile"):
                 raise XbenchError("this is for a Julia variant with a file. Remove this key.")
         return bool(self.get("precompile"))
 
-    def requires(self, torch: bool) -> tuple[str, ...]:
-        names = [self.named("requires", name.removesuffix(".jl")) for name in self.get("requires")]
-        return tuple(dict.fromkeys(["torch", *names] if torch else names))
+    def requires(self, language: Language, framework: FrameworkTraits) -> tuple[str, ...]:
+        suffix = LANGUAGES[language].suffix
+        names = [self.named("requires", name.removesuffix(suffix)) for name in self.get("requires")]
+        return tuple(dict.fromkeys([*framework.requires, *names]))
 
     def python(self) -> Path | None:
         with self.at("python"):
@@ -209,7 +203,7 @@ class _Reader:
     def julia_project(self, language: Language) -> Path | None:
         with self.at("julia_project"):
             given = self.get("julia_project")
-            if given and language != "julia":
+            if given and not LANGUAGES[language].has_projects:
                 raise XbenchError("this key is for julia/… variants. Remove it.")
             return locations.julia_project(given, self.folder("julia_project")) if given else None
 

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from xbench.errors import XbenchError
+from xbench.model.frameworks import FRAMEWORKS
 from xbench.spec.locations import absolute, displayed
 from xbench.spec.values import shown
 
@@ -47,7 +48,8 @@ def compute(x):
     steps = np.diff(x)
     return np.sqrt(steps @ steps / len(steps))
 """
-_IMPORTED = {*sys.stdlib_module_names, "numpy", "scipy", "torch", "numba", "xbench"}
+_IMPORTED = {*sys.stdlib_module_names, "numpy", "scipy", "numba", "xbench"}
+_IMPORTED |= {package for traits in FRAMEWORKS.values() for package in traits.requires}
 
 
 def write_workload(name: str) -> list[Path]:

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from pydantic import Field, PlainValidator
 
 from xbench.model.cases import Scalar
+from xbench.model.frameworks import Framework
 from xbench.spec.files import Table, Words, WrittenWhole, shorthand_for
 from xbench.spec.values import MAX_INTEGER, shown
 
@@ -63,7 +64,7 @@ class VariantKeys(Table):
     file: str | None = None
     module: str | None = None
     prepare: str | None = None
-    framework: Literal["native", "torch"] = "native"
+    framework: Framework = "native"
     compile: bool = False
     precompile: bool = False
     requires: Words = Field(default=[])

@@ -1,0 +1,23 @@
+"""The codes of the findings. analysis/findings/ has the rule and the words of each."""
+
+from typing import Literal, get_args
+
+FindingCode = Literal[
+    "wrong-output",
+    "dtype-differs",
+    "mutates-input",
+    "lazy-output",
+    "no-work",
+    "compiles-while-timed",
+    "type-unstable",
+    "extra-threads",
+    "gc-heavy",
+    "drift",
+    "page-faults",
+    "subnormals",
+    "different-blas",
+    "noisy",
+]
+
+# Those that a workload's `accept` may name.
+ACCEPTABLE: list[FindingCode] = [code for code in get_args(FindingCode) if code != "wrong-output"]
