@@ -1,20 +1,96 @@
-"""Short names for cases and changes."""
+"""The words for cases, policies and changes, which every view shares."""
 
-from xbench.model.cases import Case
+from collections.abc import Mapping, Sequence
+
+from xbench.model.cases import Case, Compile, Policies, Scalar
 from xbench.model.results import Comparison
+from xbench.units import plural
 
-_USUAL = ("forward", "cpu", "float64", "unknown")
+Axes = dict[str, str]  # axis → words. Equal words mean the same place.
+
+_USUAL_SETTINGS = ("forward", "cpu", "float64", "unknown")
+_USUAL_POLICIES = {name: str(value) for name, value in (vars(Policies()) | vars(Compile())).items()}
 
 
-def case_label(case: Case | Comparison) -> str:
-    """The workload, its parameters, and whichever other settings are not the usual ones."""
-    words = [case.workload, *(f"{name}={value}" for name, value in case.params.items())]
-    words += [word for word in (case.mode, case.device, case.dtype) if word not in _USUAL]
-    if case.threads > 1:
+def case_label(case: Case | Comparison, *, full: bool = False) -> str:
+    """The workload, its parameters, and its other settings: all if `full`, else the unusual."""
+    words = [case.workload, *_assignments(case.params)]
+    words += [w for w in (case.mode, case.device, case.dtype) if full or w not in _USUAL_SETTINGS]
+    if full:
+        words.append(plural(case.threads, "thread"))
+    elif case.threads > 1:
         words.append(f"threads={case.threads}")
     if not getattr(case, "imported_from", None):
-        words += [f"{name}={value}" for name, value in case.labels.items()]
+        words += _assignments(case.labels)
     return " ".join(words)
+
+
+def params_label(params: Mapping[str, Scalar]) -> str:
+    """Parameters as `--param` takes them."""
+    return " ".join(_assignments(params))
+
+
+def policies_label(policies: Mapping[str, Scalar]) -> str:
+    """The policies and compile settings that are not the defaults."""
+    unusual = {k: v for k, v in policies.items() if str(v) != _USUAL_POLICIES.get(k)}
+    return ", ".join(_assignments(unusual))
+
+
+def _assignments(values: Mapping[str, Scalar]) -> list[str]:
+    return [f"{name}={value}" for name, value in values.items()]
+
+
+def scalar(value: Scalar) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return f"{value:,}" if isinstance(value, int) else str(value)
+
+
+def pairs(values: Mapping[str, Scalar]) -> str:
+    return ", ".join(f"{name}={scalar(value)}" for name, value in values.items())
+
+
+def settings_of(case: Case | Comparison) -> Axes:
+    """What a heading says of a case, after its workload."""
+    return {
+        **{f"param:{name}": f"{name}={scalar(value)}" for name, value in case.params.items()},
+        "mode": case.mode,
+        "dtype": case.dtype,
+        "device": case.device,
+        "threads": plural(case.threads, "thread"),
+    }
+
+
+def axes_of(comparison: Comparison) -> Axes:
+    """Everything that places a comparison."""
+    return {
+        "workload": comparison.workload,
+        **settings_of(comparison),
+        **{f"policy:{name}": f"{name}={scalar(v)}" for name, v in comparison.policies.items()},
+        "baseline": f"against {comparison.baseline}",
+        "machine": f"{comparison.machine.name} ({comparison.machine.machine_id})",
+    }
+
+
+def differences(places: Sequence[Axes]) -> list[str]:
+    """For each place, the words that tell it from the others."""
+    shared = _shared_axes(places)
+    return [" · ".join(w for axis, w in place.items() if axis not in shared) for place in places]
+
+
+def common_ground(places: Sequence[Axes]) -> str:
+    """The parameters, mode, device, dtype and thread count that all the places share."""
+    return " · ".join(
+        words
+        for axis, words in _shared_axes(places).items()
+        if axis in ("mode", "device", "dtype", "threads") or axis.startswith("param:")
+    )
+
+
+def _shared_axes(places: Sequence[Axes]) -> Axes:
+    if not places:
+        return {}
+    return {a: words for a, words in places[0].items() if all(p.get(a) == words for p in places)}
 
 
 def percent(ratio: float | None) -> str:
