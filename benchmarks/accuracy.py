@@ -15,11 +15,11 @@ import peers
 from harness import options_of, parser, results, row, table
 
 from xbench.commands.selftest.plan import Plan
-from xbench.measure import pool as pool
 from xbench.model.cases import Case, Variant
 from xbench.model.languages import Language
 from xbench.model.results import VariantResult
-from xbench.runtimes.launch import Start, plan_start
+from xbench.runtimes.base import Start
+from xbench.runtimes.julia.runtime import JuliaRuntime
 from xbench.units import duration
 
 Peer = Callable[[Case, Variant, bool], peers.Reading]
@@ -90,12 +90,14 @@ def julia_timers(plan: Plan) -> None:
     pair = plan.identical("julia", "steady").case
     case = replace(pair, stopping=replace(pair.stopping, precision=0.01))
 
-    def with_timer(case: Case, variant: Variant, *rest: object) -> Start:
-        start = plan_start(case, variant, *rest)
-        timer = TIMERS[case.variants.index(variant)]
-        return replace(start, settings=start.settings | {"timer": timer})
+    plan_start = JuliaRuntime.plan_start
 
-    with patch.object(pool, "plan_start", with_timer):
+    def with_timer(runtime: JuliaRuntime, case: Case, variant: Variant, jitter: float) -> Start:
+        start = plan_start(runtime, case, variant, jitter)
+        timer = TIMERS[case.variants.index(variant)]
+        return replace(start, settings=replace(start.settings, timer=timer))
+
+    with patch.object(JuliaRuntime, "plan_start", with_timer):
         loop, other = results(case)
     if (loop.timer, other.timer) != TIMERS:
         raise SystemExit(f"The workers used the timers {loop.timer} and {other.timer}.")

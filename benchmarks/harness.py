@@ -26,9 +26,11 @@ from xbench.measure.runner import Runner
 from xbench.measure.state import CaseState
 from xbench.measure.warmup import warm_up
 from xbench.model.cases import Case, Variant
+from xbench.model.protocol import TimeSlice
 from xbench.model.results import Comparison, VariantResult
 from xbench.runtimes.julia.install import JuliaInstall, find_julia
 from xbench.runtimes.machine import measuring_alone, measuring_cores, this_machine, usable_cores
+from xbench.runtimes.registry import runtime_for
 from xbench.runtimes.scratch import scratch_folder
 from xbench.spec.cases import build_cases
 from xbench.spec.options import Options
@@ -144,14 +146,15 @@ def trials_of(probes: Sequence[Probe]) -> list[Trial]:
 def looping_alone(case: Case, variant: Variant) -> Iterator[Callable[[float], float]]:
     """A warm worker under the case's policies, as a function: seconds to loop → mean ns a call."""
     single = replace(case, variants=(variant,), baseline=variant.name, reference=variant)
-    with scratch_folder() as folder, WorkerPool(julia, random.Random()) as pool:
+    with scratch_folder() as folder, WorkerPool(runtime_for, random.Random()) as pool:
         state = CaseState(single, folder=folder / "alone")
         sides = enter(state, pool, Helper(pool))
         if not sides:
             sys.exit(f"{variant.name} did not start: {state.evidence[variant.name].reason}")
         call_first(state, sides, measuring_cores(case.threads))
         worker, first = sides[0].worker, sides[0].first
-        runner = Runner(variant.name, worker, case.policies, first["wall_ns"] - first["compile_ns"])
+        running_ns = first.wall_ns - first.compile_ns
+        runner = Runner(variant.name, worker, sides[0].pooled.runtime, case.policies, running_ns)
         warm_up(runner)
 
         def loop(seconds: float) -> float:
@@ -159,7 +162,7 @@ def looping_alone(case: Case, variant: Variant) -> Iterator[Callable[[float], fl
             calls, wall_ns, each = 0, 0.0, max(1, round(seconds * 1e9 / 4 / runner.call_ns))
             with measuring_alone(say):
                 while wall_ns < seconds * 1e9:
-                    wall_ns += worker.request("slice", calls=each)["wall_ns"]
+                    wall_ns += worker.request(TimeSlice(each)).wall_ns
                     calls += each
             return wall_ns / calls
 

@@ -5,6 +5,7 @@ from xbench.analysis.samples import Sample, summarise
 from xbench.measure.runner import Runner
 from xbench.model.cases import Case, Function, Input, Policies, Variant
 from xbench.runtimes.process import WorkerError
+from xbench.runtimes.registry import runtime_for
 
 
 class ScriptedWorker:
@@ -18,10 +19,11 @@ class ScriptedWorker:
     def resident_bytes(self):
         return self.resident
 
-    def request(self, op, **fields):
-        self.log.append((self.name, op, fields))
-        if op != "slice":
-            return {}
+    def request(self, request):
+        self.log.append((self.name, request.op, vars(request)))
+        return request.reply_from(self._slice(vars(request)) if request.op == "slice" else {})
+
+    def _slice(self, fields):
         if self.slices == self.fails_after:
             raise WorkerError("failed", "it broke")
         reply = dict.fromkeys(["wall_ns", "gc_ns", "all_gc_ns", "cpu_ns"], 0)
@@ -56,7 +58,7 @@ class ScriptedWorker:
 
 def runner(name, call, log=None, policies=None, **script):
     worker = ScriptedWorker(name, call, [] if log is None else log, **script)
-    return Runner(name, worker, policies or Policies(), call_ns=1e6)
+    return Runner(name, worker, runtime_for("julia"), policies or Policies(), call_ns=1e6)
 
 
 def sample(call_ns, calls=10, gc_ns=0, **more):

@@ -7,6 +7,7 @@ from scripted import case, evidence, replicate, sample
 from xbench.analysis.findings import CHECKS, findings_for
 from xbench.analysis.findings.context import Context
 from xbench.model.cases import Input
+from xbench.model.protocol import Inspection
 
 STEADY = [sample(1e5)] * 12
 SITE = {"callee": "*", "in_loop": True, "place": "f.jl:3"}
@@ -34,7 +35,7 @@ def julia(samples=STEADY, **more):
         (julia(stale=True), "no-work"),
         (julia(unseen_and_seen_ns=(1e6, 1e3)), "no-work"),
         (julia([sample(1e5, compile_ns=5e5)] * 12), "compiles-while-timed"),
-        (julia(dispatch_sites=[SITE], inspection={"allocations": 999}), "type-unstable"),
+        (julia(dispatch_sites=[SITE], inspection=Inspection(allocations=999)), "type-unstable"),
         (julia(ON_THREADS), "extra-threads"),
         (julia([sample(1e5, gc_ns=1e6)] * 12), "gc-heavy"),
         (julia([sample(0.8e5, gc_ns=0)] * 11 + [sample(0.8e5, gc_ns=31e5)]), "gc-heavy"),
@@ -55,7 +56,7 @@ def test_each_kind_of_evidence_gives_its_finding_and_no_other(subject, code):
         julia(output_dtypes={"float64", "complex128", "int32", "bool"}),
         julia([sample(1e5, gc_ns=1e5)] * 12),
         julia([sample(1e5)] * 6 + [sample(2e5)] * 6),
-        julia(dispatch_sites=[SITE | {"in_loop": False}], inspection={"allocations": 999}),
+        julia(dispatch_sites=[SITE | {"in_loop": False}], inspection=Inspection(allocations=999)),
         julia([sample(1e5, page_faults=3)] * 12),
     ],
     ids=["other kinds", "some garbage", "the machine slowed", "function barrier", "few faults"],
@@ -74,7 +75,7 @@ def test_dispatch_counts_only_as_far_as_boxes_show_that_it_ran(
     subject = julia(
         [sample(work_ns)] * 12,
         dispatch_sites=[SITE] * 9,
-        inspection={"allocations": allocations},
+        inspection=Inspection(allocations=allocations),
         output_arrays=arrays,
     )
     assert codes(subject) == expected

@@ -172,3 +172,13 @@ def test_a_run_of_1000_cases_holds_its_memory_flat(tmp_path, mark):
     assert cases == 1000
     assert last_bytes < min(300e6, halfway_bytes + 100e6)
     assert last_files <= halfway_files + 5
+
+
+def test_the_memory_limit_is_for_all_workers_together(compare, write):
+    for name, megabytes in (("small", 10), ("large", 170), ("larger", 200)):
+        write(f"{name}.py", f"KEPT = bytearray(b'1') * ({megabytes} << 20)\nf = sum")
+    limits = {"env": {"XBENCH_MEMORY_LIMIT_MB": 350}, "exits": 1}
+    found = compare("small.py:f", "large.py:f", "larger.py:f", *X, **limits)
+    assert sorted(v["status"] for v in found.values()) == ["failed", "ok", "ok"]
+    assert found["small.py:f"]["status"] == "ok"
+    assert any("together" in (v["reason"] or "") for v in found.values())

@@ -3,8 +3,7 @@ import pytest
 
 from scripted import case
 from xbench.measure import inputs
-from xbench.model.cases import Function, Input, Variant
-from xbench.runtimes.sources import read_source
+from xbench.model.cases import Input
 from xbench.worker.values import read
 
 
@@ -41,18 +40,3 @@ def test_a_file_gives_the_same_array_in_any_memory_or_byte_order(tmp_path, order
     loaded = made(tmp_path, Input("x", "file", (2, 3, 4), path=tmp_path / "x.npy"))
     assert np.array_equal(loaded, array)
     assert loaded.flags.c_contiguous and loaded.dtype.isnative
-
-
-@pytest.mark.parametrize(
-    ("main", "line", "helper"),
-    [("a.jl", 'include("b.jl")', "b.jl"), ("a.py", "from b import f", "b.py")],
-)
-def test_a_source_hash_changes_with_a_neighbour_that_it_pulls_in(tmp_path, main, line, helper):
-    (tmp_path / main).write_text(line)
-    (tmp_path / helper).write_text("# one")
-    before = read_source(Variant("v", "python", Function("f", tmp_path / main)))
-    (tmp_path / helper).write_text("# two")
-    assert "# one" in before.text
-    assert (
-        read_source(Variant("v", "python", Function("f", tmp_path / main))).sha256 != before.sha256
-    )

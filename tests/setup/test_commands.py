@@ -10,7 +10,8 @@ from packaging.utils import canonicalize_name
 
 from setup_kit import ROOT, write_files
 from xbench.runtimes.extras import julia_extras
-from xbench.runtimes.julia.remedy import PYTHON_EXTRAS, remedy
+from xbench.runtimes.julia.remedy import remedy
+from xbench.runtimes.python import PYTHON_EXTRAS
 from xbench.spec.workload.loader import load_workload
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
@@ -61,11 +62,11 @@ def test_setup_can_install_all_that_built_in_variants_require():
 
 
 def test_a_remedy_allows_for_the_settings_in_force(bare, monkeypatch):
-    assert remedy("CUDA", "julia") == "Run `xbench setup --cuda`."
+    assert remedy("CUDA") == "Run `xbench setup --cuda`."
     monkeypatch.setenv("XBENCH_JULIA_OFFLINE", "1")
-    assert remedy("Tullio", "julia") == "Unset XBENCH_JULIA_OFFLINE and run `xbench setup`."
+    assert remedy("Tullio") == "Unset XBENCH_JULIA_OFFLINE and run `xbench setup`."
     monkeypatch.setenv("XBENCH_JULIA_PROJECT", "env")
-    assert "XBENCH_JULIA_PROJECT" in remedy("Tullio", "julia")
+    assert "XBENCH_JULIA_PROJECT" in remedy("Tullio")
 
 
 def test_every_dependency_has_a_pin_that_it_accepts():

@@ -3,6 +3,7 @@
 import random
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,8 +11,9 @@ import pytest
 from scripted import case
 from xbench.measure.pool import WorkerPool
 from xbench.model.cases import Function, Policies, Variant
-from xbench.runtimes.julia.install import find_julia
+from xbench.model.protocol import Bind, Call, Describe, FlushSubnormals, Inspect, TimeSlice
 from xbench.runtimes.process import WorkerError
+from xbench.runtimes.registry import runtime_for
 from xbench.worker import values
 
 HERE = Path(__file__).parent
@@ -33,39 +35,37 @@ class Subject:
 
     def bind(self, function, *inputs, **fields):
         names = [f"x{index}" for index in range(len(inputs))]
-        return self.worker.request(
-            "bind", function=function, names=names, inputs=self.described(inputs), **fields
-        )
+        return self.worker.request(Bind(function, names, self.described(inputs), **fields))
 
     def call(self, **fields):
-        reply = self.worker.request("call", save=str(self.folder / "output"), **fields)
-        return reply | {"value": values.read(reply["output"])}
+        reply = self.worker.request(Call(save=str(self.folder / "output"), **fields))
+        return SimpleNamespace(**vars(reply), value=values.read(reply.output))
 
 
 @pytest.fixture(
     scope="module", params=["cpython", "plain", pytest.param("juliacall", marks=IN_JULIACALL)]
 )
 def subject(request, tmp_path_factory):
-    with WorkerPool(lambda: find_julia(print), random.Random(0)) as pool:
+    with WorkerPool(runtime_for, random.Random(0)) as pool:
         yield Subject(pool, request.param, tmp_path_factory.mktemp("é protocol"))
 
 
 def test_policies_are_read_back_as_they_were_set(subject):
-    described = subject.worker.request("describe")
+    described = subject.worker.request(Describe())
     timer = "benchmarktools" if subject.host == "juliacall" else "loop"
-    assert (described["host"], described["timer"]) == (subject.host, timer)
-    policies = described["policies"]
+    assert (described.host, described.timer) == (subject.host, timer)
+    policies = described.policies
     assert {count for name, count in policies.items() if name.endswith("_threads")} == {1}
     assert policies["allocator"] == ("fixed" if sys.platform == "linux" else "system")
     assert (policies["gc_enabled"], policies["math"]) == (True, "ieee")
-    assert described["software"]["blas"]
-    assert 10e6 < described["peak_bytes"] < 2e9
+    assert described.software["blas"]
+    assert 10e6 < described.peak_bytes < 2e9
 
 
 @pytest.mark.parametrize("order", "CF")
 def test_an_array_keeps_its_logical_indices(subject, order):
     subject.bind("element", np.array([[1.0, 2, 3], [4, 5, 6]], order=order), 10)
-    assert subject.call()["value"] == 20
+    assert subject.call().value == 20
 
 
 def test_inputs_arrive_bit_for_bit(subject):
@@ -74,7 +74,7 @@ def test_inputs_arrive_bit_for_bit(subject):
     arrays = [(rng.random((2, 3, 4)) * 100).astype(kind) for kind in kinds]
     others = (2**70, -3, 0.1, 'a "naïve"\n\\ $text', True)
     subject.bind("same", *arrays, *others, {"w": ONES})
-    *returned, named = subject.call()["value"]
+    *returned, named = subject.call().value
     for sent, back in zip(arrays, returned, strict=False):
         assert (back.dtype, back.shape, back.tobytes()) == (sent.dtype, sent.shape, sent.tobytes())
     assert tuple(returned[len(arrays) :]) == others
@@ -83,27 +83,26 @@ def test_inputs_arrive_bit_for_bit(subject):
 
 def test_a_slice_makes_exactly_the_calls_asked_for(subject):
     subject.bind("counted", ONES)
-    before = subject.call()["value"]
-    subject.worker.request("slice", calls=100)
-    subject.worker.request("slice", calls=10, refill=True)
-    singly = subject.worker.request("slice", calls=5, singly=True)
-    assert subject.call()["value"] - before == 100 + 11 + 5 + 1
-    assert len(singly["singles_ns"]) == 5
+    before = subject.call().value
+    subject.worker.request(TimeSlice(calls=100))
+    subject.worker.request(TimeSlice(calls=10, refill=True))
+    singly = subject.worker.request(TimeSlice(calls=5, singly=True))
+    assert subject.call().value - before == 100 + 11 + 5 + 1
+    assert len(singly.singles_ns) == 5
 
 
 def test_a_slice_tells_wall_time_from_cpu_time(subject):
     subject.bind("waits", ONES)
-    subject.worker.request("slice", calls=1)
-    reply = subject.worker.request("slice", calls=5)
-    assert 50e6 <= reply["wall_ns"] <= reply["elapsed_ns"]
-    assert reply["cpu_ns"] < reply["wall_ns"] / 2
-    assert reply["sleeps"] >= 5
-    assert {"gc_ns", "page_faults", "full_collections", "compile_ns"} <= reply.keys()
+    subject.worker.request(TimeSlice(calls=1))
+    reply = subject.worker.request(TimeSlice(calls=5))
+    assert 50e6 <= reply.wall_ns <= reply.elapsed_ns
+    assert reply.cpu_ns < reply.wall_ns / 2
+    assert reply.sleeps >= 5
 
 
 def test_user_code_may_print_and_read(subject):
     subject.bind("chatty", ONES)
-    assert subject.call()["value"] == 0
+    assert subject.call().value == 0
 
 
 def test_an_error_names_the_users_line_and_the_worker_goes_on(subject):
@@ -121,33 +120,33 @@ def test_an_error_names_the_users_line_and_the_worker_goes_on(subject):
 def test_a_function_that_changes_its_input_gets_a_fresh_one_for_every_call(subject):
     subject.bind("doubles_in_place", ONES)
     first = subject.call()
-    assert (first["changed"], first.get("lazy")) == (["x0"], None)
-    subject.worker.request("slice", calls=1000, refill=True)
-    subject.worker.request("inspect")
-    assert subject.call(inputs=subject.described([ONES]))["value"].tolist() == [2] * 4
+    assert (first.changed, first.lazy) == (["x0"], None)
+    subject.worker.request(TimeSlice(calls=1000, refill=True))
+    subject.worker.request(Inspect())
+    assert subject.call(inputs=subject.described([ONES])).value.tolist() == [2] * 4
 
 
 @pytest.mark.parametrize("function", ["fills", "returns"])
 def test_an_output_buffer_is_the_result_and_may_be_left_out(subject, function):
     subject.bind(function, np.zeros(4), ONES, output=0)
     reply = subject.call()
-    assert (reply["value"].tolist(), reply["changed"], reply.get("lazy")) == ([2] * 4, [], None)
+    assert (reply.value.tolist(), reply.changed, reply.lazy) == ([2] * 4, [], None)
 
 
 def test_a_preparation_step_supplies_the_arguments(subject):
     subject.bind("element", np.full((2, 2), 8.0), prepare="halves")
-    assert subject.call()["value"] == 12
+    assert subject.call().value == 12
 
 
 def test_allocation_is_measured_for_one_call(subject):
     subject.bind("allocates", ONES)
     subject.call()
-    assert subject.worker.request("inspect")["allocated_bytes"] == pytest.approx(800_000, rel=0.05)
+    assert subject.worker.request(Inspect()).allocated_bytes == pytest.approx(800_000, rel=0.05)
 
 
 def test_flushing_subnormals_can_be_turned_on_and_off(subject):
     for on, math in ((True, "flush-to-zero"), (False, "ieee")):
-        supported = subject.worker.request("flush_subnormals", on=on)["supported"]
-        assert subject.worker.request("describe")["policies"]["math"] == (
+        supported = subject.worker.request(FlushSubnormals(on)).supported
+        assert subject.worker.request(Describe()).policies["math"] == (
             math if supported else "ieee"
         )

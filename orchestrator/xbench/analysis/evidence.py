@@ -6,6 +6,7 @@ from typing import Any
 
 from xbench.analysis.samples import Replicate, Sample
 from xbench.model.cases import Scalar, Variant
+from xbench.model.protocol import Inspection
 from xbench.model.results import Status
 
 
@@ -23,7 +24,7 @@ class Evidence:
     timer: str | None = None
     policies: dict[str, Scalar] = field(default_factory=dict)
     software: dict[str, str] = field(default_factory=dict)
-    inspection: dict[str, Any] = field(default_factory=dict)
+    inspection: Inspection = field(default_factory=Inspection)
     # From the audit.
     changed: list[str] = field(default_factory=list)
     lazy: str | None = None

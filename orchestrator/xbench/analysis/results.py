@@ -155,8 +155,8 @@ def _result(state: CaseEvidence, evidence: Evidence, context: Context) -> Varian
         first_call_ns=figures.get("first_call_ns"),
         compile_ns=figures.get("compile_ns"),
         startup_ns=figures.get("startup_ns"),
-        allocated_bytes=evidence.inspection.get("allocated_bytes"),
-        allocated_kind=evidence.inspection.get("allocated_kind"),
+        allocated_bytes=evidence.inspection.allocated_bytes,
+        allocated_kind=evidence.inspection.allocated_kind,
         peak_memory_bytes=None if peak is None else int(peak),
         replicate_times_ns=tuple(evidence.times_ns),
         metrics={k: v for k, v in figures.items() if k not in _OWN_COLUMNS}

@@ -3,31 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from xbench.model.protocol import Timed
+
 PREEMPTED_RATIO = 1.05
 WHOLE_CYCLES = 2
 
 
-@dataclass(frozen=True, slots=True)
-class Sample:
-    """A worker's account of one slice. `wall_ns` and `gc_ns` cover the timed calls; the other
-    figures cover the whole slice, with its untimed call and any copying of inputs."""
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Sample(Timed):
+    """A worker's account of one slice, with what the parent knows of it."""
 
     calls: int
-    wall_ns: float
-    elapsed_ns: float
-    cpu_ns: float
-    thread_cpu_ns: float
-    gc_ns: float = 0
-    all_gc_ns: float = 0
     untimed_calls: int = 0
-    collections: int = 0
-    full_collections: int = 0
-    compile_ns: float = 0
-    page_faults: int = 0
-    sleeps: int = 0
-    event_ns: float = 0
-    allocated_bytes: int = 0
-    live_bytes: int = 0
     resident_bytes: int = 0
 
     @property

@@ -13,7 +13,9 @@ from xbench.cluster.places import is_built_in, name_of
 from xbench.errors import XbenchError
 from xbench.model.cases import Case, Function
 from xbench.paths import data_root
-from xbench.runtimes.neighbours import files_under, module_files, neighbours
+from xbench.runtimes.files import files_under
+from xbench.runtimes.python import module_files
+from xbench.runtimes.sources import neighbours
 from xbench.spec.locations import is_file
 from xbench.units import size
 

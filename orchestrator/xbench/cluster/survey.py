@@ -14,8 +14,8 @@ from xbench.measure.admission import Capacity, capacity_here, obstacle
 from xbench.model.cases import Case
 from xbench.model.results import Machine
 from xbench.paths import PACKAGE, data_root
+from xbench.runtimes.files import files_under
 from xbench.runtimes.julia.install import examine_julia
-from xbench.runtimes.neighbours import files_under
 
 # ("python", package), ("julia", package), ("runtime", "julia") or ("interpreter", path)
 Want = tuple[str, str]

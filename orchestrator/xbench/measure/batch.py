@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 
 from xbench.analysis.results import is_finished, to_comparison
 from xbench.analysis.statistics import MIN_REPLICATES
@@ -18,8 +18,9 @@ from xbench.measure.replicate import measure_replicate
 from xbench.measure.state import CaseState
 from xbench.model.cases import Case, Variant
 from xbench.model.results import Comparison
-from xbench.runtimes.julia.install import find_julia
-from xbench.runtimes.machine import measuring_alone, this_machine, usable_cores
+from xbench.runtimes.machine import measuring_alone, memory_limit_bytes, this_machine, usable_cores
+from xbench.runtimes.process import MemoryLimit
+from xbench.runtimes.registry import runtime_for
 from xbench.runtimes.scratch import scratch_folder
 
 MAX_CASES = 40
@@ -62,7 +63,7 @@ def batches(cases: Iterable[Case]) -> list[tuple[Case, ...]]:
 
 
 def is_slow_to_start(variant: Variant) -> bool:
-    return variant.language == "julia" or variant.framework == "torch" or bool(variant.requires)
+    return runtime_for(variant.language).is_slow_to_start(variant)
 
 
 def estimate_seconds(cases: Iterable[Case]) -> float:
@@ -96,17 +97,19 @@ def measure_batch(cases: Sequence[Case], on_update: Update, say: Say) -> None:
 def _measure(states: list[CaseState], on_update: Update, say: Say) -> None:
     if not states:
         return
-    julia = cache(lambda: find_julia(say))
-    if any(e.variant.language == "julia" for state in states for e in state.due):
-        julia()  # any installing happens before the clock of the budget starts
+    runtime_of = cache(partial(runtime_for, say=say))
+    for language in {evidence.variant.language for state in states for evidence in state.due}:
+        runtime_of(language).set_up()  # any installing happens before the budget's clock starts
     rng = random.Random()  # unseeded: a repeated run must not repeat an unlucky order
     with measuring_alone(say), ExitStack() as stack:
-        helper = Helper(stack.enter_context(WorkerPool(julia, rng)))
+        memory = MemoryLimit(memory_limit_bytes())
+        new_pool = partial(WorkerPool, runtime_of, rng, memory)
+        helper = Helper(stack.enter_context(new_pool()))
         pools: list[WorkerPool] = []
         while states:
             start = time.monotonic()
             if not pools:
-                pools = [stack.enter_context(WorkerPool(julia, rng)) for _ in range(_ahead(states))]
+                pools = [stack.enter_context(new_pool()) for _ in range(_ahead(states, memory))]
                 _start_side_by_side(pools, states)
             with pools.pop() as pool:
                 shared_s = (time.monotonic() - start) / len(states)
@@ -117,14 +120,16 @@ def _measure(states: list[CaseState], on_update: Update, say: Say) -> None:
             states = [state for state in (*states[1:], states[0]) if not state.complete]
 
 
-def _ahead(states: list[CaseState]) -> int:
+def _ahead(states: list[CaseState], memory: MemoryLimit) -> int:
     """How many replicates' processes to start at once, using cores that would otherwise idle."""
     slow = {process_key(e.variant) for t in states for e in t.due if is_slow_to_start(e.variant)}
     done = min(state.replicates for state in states)
     if not done or states[0].case.device != "cpu":
         return 1  # the first table comes soonest that way, and a card's memory is scarce
     likely = max(MIN_REPLICATES - done, 2)
-    return max(1, min(likely, len(usable_cores()) // max(len(slow), 1)))
+    peaks = [e.figures.get("peak_memory_bytes", [0])[0] for state in states for e in state.due]
+    room = int(memory.limit_bytes // max(2 * sum(peaks), 1))
+    return max(1, min(likely, room, len(usable_cores()) // max(len(slow), 1)))
 
 
 def _start_side_by_side(pools: list[WorkerPool], states: list[CaseState]) -> None:

@@ -1,11 +1,13 @@
 """Figures beside the headline: what the worker reads back, device times, and asides."""
 
+from dataclasses import replace
 from statistics import median
 
 from xbench.measure.runner import Runner
 from xbench.measure.side import Side, binding
 from xbench.measure.state import CaseState
 from xbench.measure.warmup import warm_up
+from xbench.model.protocol import Call, Describe, TimeSlice
 from xbench.runtimes.gpu import gpu_state
 from xbench.runtimes.process import WorkerError
 
@@ -16,14 +18,14 @@ ASIDE_REPLICATES = 3
 
 
 def read_back(state: CaseState, side: Side) -> None:
-    evidence, described = side.evidence, side.worker.request("describe")
-    evidence.host, evidence.timer = described["host"], described["timer"]
+    evidence, described = side.evidence, side.worker.request(Describe())
+    evidence.host, evidence.timer = described.host, described.timer
     # The first replicate's compile cache goes with the first call that is reported.
     cache = {key: value for key, value in evidence.policies.items() if key == "compile_cache"}
-    evidence.policies, evidence.software = described["policies"] | cache, described["software"]
+    evidence.policies, evidence.software = described.policies | cache, described.software
     if side.pooled.fresh:
-        evidence.note("peak_memory_bytes", described["peak_bytes"])
-    if device := described["device"]:
+        evidence.note("peak_memory_bytes", described.peak_bytes)
+    if device := described.device:
         evidence.software |= {"gpu": device["card"], "cuda": device["cuda"]}
         evidence.policies |= {"tf32": device["tf32"], **gpu_state(state.case.device)}
         if "peak_bytes" in device and side.pooled.fresh:
@@ -37,20 +39,20 @@ def time_device(side: Side, runner: Runner) -> None:
         side.evidence.note("event_ns", events / sum(sample.calls for sample in samples))
     calls = max(1, min(LATENCY_CALLS, int(ASIDE_BOUND_NS / runner.call_ns)))
     flush = runner.policies.flush_l2
-    reply = side.worker.request("slice", calls=calls, refill=True, singly=True, flush_l2=flush)
-    side.evidence.note("latency_ns", median(reply["singles_ns"]))
+    reply = side.worker.request(TimeSlice(calls, refill=True, singly=True, flush_l2=flush))
+    side.evidence.note("latency_ns", median(reply.singles_ns))
 
 
 def time_asides(state: CaseState, side: Side) -> None:
     """These are for scale: they are neither interleaved nor checked, and may fail alone."""
     variant, worker = side.evidence.variant, side.worker
     for aside in variant.asides if state.replicates < ASIDE_REPLICATES else ():
-        own = {"function": aside.function, "prepare": aside.prepare or variant.prepare}
-        plain = {"autograd": [], "torch_compile": False}
+        bind = binding(state.case, variant, state.inputs[0])
+        bind = replace(bind, function=aside.function, autograd=[], torch_compile=False)
         try:
-            worker.request("bind", **binding(state.case, variant, state.inputs[0]) | own | plain)
-            worker.request("call")
-            runner = Runner(aside.label, worker, state.case.policies, 0)
+            worker.request(replace(bind, prepare=aside.prepare or variant.prepare))
+            worker.request(Call())
+            runner = Runner(aside.label, worker, side.pooled.runtime, state.case.policies, 0)
             warm_up(runner, ASIDE_BOUND_NS)
             count = max(1, min(ASIDE_SLICES, int(ASIDE_BOUND_NS / max(runner.call_ns, 1))))
             samples = [runner.slice() for _ in range(count)]

@@ -12,7 +12,8 @@ from xbench.measure.inputs import input_bytes
 from xbench.measure.pool import WorkerPool
 from xbench.measure.side import Side, binding, isolated, still_ok
 from xbench.measure.state import CaseState
-from xbench.runtimes.process import Message, Worker
+from xbench.model.protocol import Call, Value
+from xbench.runtimes.process import Worker
 from xbench.worker.values import read_output
 
 QUICK_FIRST_CALL_NS = 0.2e9  # a slower one is timed once; after that it runs beside the others
@@ -29,20 +30,16 @@ def enter(state: CaseState, pool: WorkerPool, helper: Helper) -> list[Side]:
     for evidence in state.due:
         with isolated(evidence):
             pooled = pool.ready(case, evidence.variant)
-            pooled.worker.limits = replace(
-                pooled.worker.limits,
-                call_s=case.stopping.timeout_s,
-                compile_s=case.stopping.compile_timeout_s,
-            )
-            pooled.worker.send("bind", **binding(case, evidence.variant, state.inputs[0]))
+            bind = binding(case, evidence.variant, state.inputs[0])
+            pooled.worker.send(bind)
             sides.append(Side(evidence, pooled))
             state.add_note(pooled.note)
     for side in sides:
         with isolated(side.evidence):
-            bound = side.worker.receive(compiling=True)
-            side.waits = bound["waits"]
+            bound = side.worker.receive(bind)
+            side.waits = bound.waits
             if case.device != "cpu":
-                side.evidence.note("transfer_ns", bound["transfer_ns"])
+                side.evidence.note("transfer_ns", bound.transfer_ns)
     pool.wait_until_idle()
     return still_ok(sides)
 
@@ -56,13 +53,13 @@ def call_first(state: CaseState, sides: list[Side], cores: list[int]) -> None:
         # The first replicate's files stay: the expected answer is among them.
         name = "later" if state.replicates else "first"
         path = state.folder / f"{name}-{list(state.evidence).index(side.name)}"
-        side.worker.send("call", save=str(path) if checking else None)
+        side.worker.send(Call(save=str(path) if checking else None))
 
     def receive(side: Side) -> None:
         with isolated(side.evidence):
-            side.first = side.worker.receive()
-            side.evidence.changed = side.evidence.changed or side.first["changed"]
-            side.evidence.lazy = side.first.get("lazy")
+            side.first = side.worker.receive(Call())
+            side.evidence.changed = side.evidence.changed or side.first.changed
+            side.evidence.lazy = side.first.lazy
 
     alone = [side for side in sides if _is_timed(side)]
     together = [side for side in sides if not _is_timed(side)]
@@ -76,8 +73,8 @@ def call_first(state: CaseState, sides: list[Side], cores: list[int]) -> None:
             step(side)
     for side in still_ok(alone):
         evidence, first = side.evidence, side.first
-        evidence.note("first_call_ns", first["wall_ns"])
-        evidence.note("compile_ns", first["compile_ns"])
+        evidence.note("first_call_ns", first.wall_ns)
+        evidence.note("compile_ns", first.compile_ns)
         evidence.note("startup_ns", side.pooled.startup_ns)
     for side in still_ok(sides):
         if side.name in blas_before:
@@ -106,7 +103,7 @@ def _blas_bytes(worker: Worker) -> int:
 
 def check_first_outputs(state: CaseState, sides: list[Side], helper: Helper) -> None:
     for side in still_ok(sides):
-        if (output := side.first.get("output")) is None:
+        if (output := side.first.output) is None:
             continue
         with isolated(side.evidence):
             if not state.replicates:
@@ -129,7 +126,7 @@ def _adopt_reference(state: CaseState, side: Side, helper: Helper) -> None:
     elif gradient and (error := gradient_error(state.case, variant, helper, state.folder / "fd")):
         side.evidence.end("wrong-output", error)
         return
-    state.expected, state.reference = side.first["output"], variant.name
+    state.expected, state.reference = side.first.output, variant.name
     if variant.name != state.case.reference.name:
         named = state.case.reference.name
         state.add_note(
@@ -141,13 +138,14 @@ def judge_output(
     state: CaseState,
     side: Side,
     helper: Helper,
-    actual: Message,
-    expected: Message,
+    actual: Value,
+    expected: Value,
     when: str = "",
 ) -> None:
     case = state.case
     # A user's check may expect the two sides to differ, which the reference does not from itself.
-    is_reference = side.name.removesuffix("#2") == state.reference and case.check.function
+    reference = state.evidence[state.reference or side.name].variant
+    is_reference = side.evidence.variant.function == reference.function and case.check.function
     usual = replace(case, check=replace(case.check, function=None))
     if is_reference and not helper.agreement(usual, actual, expected).difference:
         return
@@ -159,12 +157,12 @@ def judge_output(
         state.evidence[blamed or side.name].single_precision = True
 
 
-def _sized_dtypes(output: Message) -> Iterator[str]:
+def _sized_dtypes(output: Value) -> Iterator[str]:
     if output["kind"] == "array" and output.get("sized", True):
         yield output["dtype"]
     for item in output.get("items", ()):
         yield from _sized_dtypes(item)
 
 
-def _count_arrays(output: Message) -> int:
+def _count_arrays(output: Value) -> int:
     return bool(output.get("shape")) + sum(map(_count_arrays, output.get("items", ())))

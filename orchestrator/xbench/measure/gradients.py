@@ -9,7 +9,7 @@ import numpy as np
 from xbench.measure.helper import Helper
 from xbench.measure.side import binding
 from xbench.model.cases import Case, Variant
-from xbench.runtimes.process import Message
+from xbench.model.protocol import Bind, Call, Value
 from xbench.worker import values
 
 STEPS = (1e-6, 1e-4, 1e-8)  # rounding spoils a small step, and a kink a large one
@@ -29,26 +29,26 @@ def gradient_error(case: Case, variant: Variant, helper: Helper, folder: Path) -
     )
     inputs, saved = helper.make(small, folder, 0), str(folder / "result")
     worker = helper.pool.ready(small, variant).worker
-    request: Message = binding(small, variant, inputs) | {"torch_compile": False}
-    worker.request("bind", **request)
-    returned = values.read(worker.request("call", save=saved)["output"])
+    bind = replace(binding(small, variant, inputs), torch_compile=False)
+
+    def answer(given: list[Value] | None = None) -> Any:
+        return values.read(worker.request(Call(given, saved)).output or {})
+
+    worker.request(bind)
+    returned = answer()
     if not isinstance(returned, tuple) or len(returned) != 1 + len(case.gradient.wrt):
         return f"it must return the result, then a gradient for {', '.join(case.gradient.wrt)}."
-    plain: Message = {"function": forward, "mode": "forward", "autograd": [], "prepare": None}
-    worker.request(
-        "bind", **request | plain | {"names": request["names"][:-1], "inputs": inputs[:-1]}
-    )
+    worker.request(Bind(forward, bind.names[:-1], inputs[:-1], output=bind.output))
     incoming = values.read(inputs[-1])
 
     def objective(position: int, value: Any) -> float:
-        moved: list[Message] = inputs[:-1]
+        moved: list[Value] = inputs[:-1]
         moved[position] = values.write(np.asarray(value), str(folder / "moved"))
-        result = values.read(worker.request("call", inputs=moved, save=saved)["output"])
-        return float(np.sum(np.asarray(result) * incoming))
+        return float(np.sum(np.asarray(answer(moved)) * incoming))
 
     rng = np.random.default_rng(0)
     for name, gradient in zip(case.gradient.wrt, returned[1:], strict=True):
-        position = request["names"].index(name)
+        position = bind.names.index(name)
         point = np.asarray(values.read(inputs[position]))
         if np.shape(gradient) != point.shape:
             return f"the gradient for {name} has shape {np.shape(gradient)}, not {point.shape}."

@@ -2,22 +2,24 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from xbench.analysis.agreement import Agreement, agreement
 from xbench.analysis.outputs import Tolerance, difference, real_width
 from xbench.measure.inputs import make_inputs
-from xbench.measure.pool import WorkerPool, code_of
+from xbench.measure.pool import WorkerPool
 from xbench.measure.state import CaseState
 from xbench.model.cases import Case, Function, Input, Variant
-from xbench.runtimes.process import Message, WorkerError
+from xbench.model.protocol import MakeInput, Reply, Request, RunCheck, Value
+from xbench.runtimes.process import WorkerError
 from xbench.runtimes.scratch import no_room
 from xbench.worker.values import read_output
 
 
-def identical(one: Message, other: Message) -> bool:
+def identical(one: Value | None, other: Value | None) -> bool:
+    if one is None or other is None:
+        return False
     return difference(read_output(one), read_output(other), Tolerance(rtol=0, atol=0)) is None
 
 
@@ -25,37 +27,41 @@ class Helper:
     def __init__(self, pool: WorkerPool) -> None:
         self.pool = pool
 
-    def inputs(self, state: CaseState, draw: int) -> list[Message]:
+    def inputs(self, state: CaseState, draw: int) -> list[Value]:
         if draw not in state.inputs:
             state.inputs[draw] = self.make(state.case, state.folder, draw)
         return state.inputs[draw]
 
-    def make(self, case: Case, folder: Path, draw: int) -> list[Message]:
-        def maker(item: Input, seed: list[int], path: str) -> Message:
+    def make(self, case: Case, folder: Path, draw: int) -> list[Value]:
+        def maker(item: Input, seed: list[int], path: str) -> Value:
             assert item.maker is not None
-            given = {"seed": seed, "dtype": item.dtype or case.dtype, "params": case.params}
-            made: Message = self._ask(case, item.maker, "make_input", save=path, **given)["value"]
-            return made
+            dtype = item.dtype or case.dtype
+            request = MakeInput(*_where(item.maker), seed, dtype, case.params, path)
+            return self._ask(case, item.maker, request).value
 
         try:
             return make_inputs(case, folder, draw, maker)
         except OSError as error:
             raise no_room(folder, error) from None
 
-    def agreement(self, case: Case, actual: Message, expected: Message) -> Agreement:
+    def agreement(self, case: Case, actual: Value, expected: Value) -> Agreement:
         if (check := case.check.function) is None:
             width = real_width(np.dtype(case.dtype)) or 8
             tolerance = Tolerance(case.check.rtol, case.check.atol, width)
             return agreement(read_output(actual), read_output(expected), tolerance)
-        reply = self._ask(case, check, "check", actual=actual, expected=expected)
-        refusal = f"the check {check.name} refused it. {reply['why']}".strip()
-        return Agreement(None if reply["agrees"] else refusal)
+        reply = self._ask(case, check, RunCheck(*_where(check), actual, expected))
+        refusal = f"the check {check.name} refused it. {reply.why}".strip()
+        return Agreement(None if reply.agrees else refusal)
 
-    def _ask(self, case: Case, function: Function, op: str, **fields: Any) -> Message:
+    def _ask(self, case: Case, function: Function, request: Request[Reply]) -> Reply:
         python = next((v.python for v in (case.reference, *case.variants) if v.python), None)
         variant = Variant("helper", "python", function, python=python)
         try:
             worker = self.pool.ready(replace(case, device="cpu"), variant).worker
-            return worker.request(op, **code_of(function), **fields)
+            return worker.request(request)
         except WorkerError as error:
             raise WorkerError("failed", f"{function.name} failed: {error.reason}") from None
+
+
+def _where(function: Function) -> tuple[str | None, str | None, str]:
+    return str(function.file) if function.file else None, function.module, function.name

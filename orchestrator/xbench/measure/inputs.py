@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 
 from xbench.errors import XbenchError
 from xbench.model.cases import Case, Input, Scalar
-from xbench.runtimes.process import Message
+from xbench.model.protocol import Value
 from xbench.worker import values
 
 BLOCK = 1 << 20  # elements made at a time, which keeps the parent small
 DRAWN = ("uniform", "normal", "integers", "onehot", "range", "function")
 
-Maker = Callable[[Input, list[int], str], Message]
+Maker = Callable[[Input, list[int], str], Value]
 
 
 def element_type(item: Input, dtype: str) -> np.dtype[Any]:
@@ -33,7 +33,7 @@ def can_redraw(case: Case) -> bool:
     return any(item.kind in DRAWN for item in case.inputs)
 
 
-def make_inputs(case: Case, folder: Path, draw: int, maker: Maker) -> list[Message]:
+def make_inputs(case: Case, folder: Path, draw: int, maker: Maker) -> list[Value]:
     """Draw 0 is what is timed. Where nothing can be redrawn, later draws nudge the given values."""
     nudge = 0 if can_redraw(case) else draw
     has_file = any(item.kind == "file" for item in case.inputs)
@@ -101,7 +101,7 @@ def _reals(item: Input, dtype: np.dtype[Any], rng: np.random.Generator, count: i
     return np.asarray(np.minimum(drawn.astype(dtype), below))
 
 
-def _copy_file(item: Input, dtype: str, nudge: int, path: str) -> Message:
+def _copy_file(item: Input, dtype: str, nudge: int, path: str) -> Value:
     assert item.path is not None
     try:
         loaded = np.load(item.path, mmap_mode="r", allow_pickle=False)
@@ -125,7 +125,7 @@ def _write_blocks(
     dtype: np.dtype[Any],
     order: str,
     path: str,
-) -> Message:
+) -> Value:
     with Path(path).open("wb") as file:
         for block in blocks:
             file.write(np.ascontiguousarray(block, dtype).data)

@@ -3,28 +3,42 @@
 import contextlib
 import random
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
-from xbench.model.cases import Case, Function, Variant
+from xbench.model.cases import Case, Variant
+from xbench.model.languages import Language
+from xbench.model.protocol import Load, Release, Request, Started
 from xbench.paths import cache_dir
-from xbench.runtimes.julia.install import JuliaInstall
-from xbench.runtimes.julia.remedy import remedy
-from xbench.runtimes.launch import plan_start
+from xbench.runtimes.base import Runtime
 from xbench.runtimes.machine import memory_limit_bytes
-from xbench.runtimes.process import Limits, Message, Worker, WorkerError
+from xbench.runtimes.process import MemoryLimit, Timeouts, Worker, WorkerError
 
 
 @dataclass
 class PooledWorker:
     worker: Worker
+    runtime: Runtime
     note: str | None
-    owed: int = 0  # replies not yet read
+    pending: list[Request[Any]] = field(default_factory=list)  # their replies are not yet read
     startup_ns: float = 0
-    code: Message | None = None
+    code: Load | None = None
     fresh: bool = True  # it has run no case
     used: bool = False  # it still holds one
     error: WorkerError | None = None  # why its code did not load
+
+    def post(self, request: Request[Any]) -> None:
+        self.worker.send(request)
+        self.pending.append(request)
+
+    def wait(self) -> None:
+        try:
+            while self.pending:
+                if isinstance(reply := self.worker.receive(self.pending.pop(0)), Started):
+                    self.startup_ns += reply.boot_cpu_ns + reply.load_cpu_ns
+        except WorkerError as error:
+            self.error, self.pending = error, []
+            self.worker.stop()  # half-loaded code must not serve another case
 
 
 def process_key(variant: Variant) -> Hashable:
@@ -33,14 +47,33 @@ def process_key(variant: Variant) -> Hashable:
     return (variant.name, variant.language, variant.framework, variant.requires, where)
 
 
-def code_of(function: Function) -> Message:
-    where = {"file": str(function.file)} if function.file else {"module": function.module}
-    return {**where, "function": function.name}
+def _loading(case: Case, variant: Variant) -> Load:
+    function = variant.function
+    load = Load(
+        file=str(function.file) if function.file else None,
+        module=function.module,
+        framework=variant.framework,
+        requires=variant.requires,
+        path=tuple(map(str, variant.python_path)),
+        precompile_in=str(cache_dir() / "variants") if variant.precompile else None,
+    )
+    if not variant.from_python:
+        return load
+    return replace(
+        load, from_python=True, function=function.name, prepare=variant.prepare, dtype=case.dtype
+    )
 
 
 class WorkerPool:
-    def __init__(self, julia: Callable[[], JuliaInstall], rng: random.Random) -> None:
-        self._julia, self._rng = julia, rng
+    def __init__(
+        self,
+        runtime_of: Callable[[Language], Runtime],
+        rng: random.Random,
+        memory: MemoryLimit | None = None,
+    ) -> None:
+        """Pools that are alive together share `memory`."""
+        self._runtime_of, self._rng = runtime_of, rng
+        self._memory = memory or MemoryLimit(memory_limit_bytes())
         self._workers: dict[Hashable, PooledWorker] = {}
 
     def __enter__(self) -> Self:
@@ -53,46 +86,33 @@ class WorkerPool:
 
     def load(self, case: Case, variant: Variant) -> None:
         """Start the variant's process and have it load its code, without waiting for either."""
-        code = code_of(variant.function) | {
-            "framework": variant.framework,
-            "requires": list(variant.requires),
-        }
-        if variant.precompile:
-            code["precompile_in"] = str(cache_dir() / "variants")
-        if variant.python_path:
-            code["path"] = [str(folder) for folder in variant.python_path]
-        if variant.from_python:
-            code |= {"from_python": True, "dtype": case.dtype, "prepare": variant.prepare}
-        else:
-            del code["function"]
-        pooled = self._workers.get(process_key(variant))
+        code, pooled = _loading(case, variant), self._workers.get(process_key(variant))
         if pooled and pooled.error and pooled.code == code:
             return  # it would only fail again
-        if pooled is None or not pooled.worker.alive:
+        if pooled is None or not (pooled.worker.alive or pooled.pending):
             pooled = self._workers[process_key(variant)] = self._start(case, variant)
+        pooled.worker.timeouts = _timeouts(case)
         if pooled.code != code:
-            pooled.worker.send("load", **code)
-            pooled.code, pooled.owed = code, pooled.owed + 1
+            pooled.code = code
+            pooled.post(code)
 
     def _start(self, case: Case, variant: Variant) -> PooledWorker:
-        julia = self._julia() if variant.language == "julia" else None
-        start = plan_start(case, variant, julia, self._rng.random())
-        limits = Limits(
-            case.stopping.timeout_s, case.stopping.compile_timeout_s, memory_limit_bytes()
-        )
-        worker = Worker(start.launch, limits)
-        worker.send("configure", **start.settings)
-        return PooledWorker(worker, start.note, owed=1)
+        runtime = self._runtime_of(variant.language)
+        start = runtime.plan_start(case, variant, self._rng.random())
+        worker = Worker(start.launch, _timeouts(case), self._memory)
+        pooled = PooledWorker(worker, runtime, start.note)
+        pooled.post(start.settings)
+        return pooled
 
     def ready(self, case: Case, variant: Variant) -> PooledWorker:
         """The variant's process, with its code loaded."""
         self.load(case, variant)
         pooled = self._workers[process_key(variant)]
-        _settle(pooled)
+        pooled.wait()
         if (error := pooled.error) is None:
             return pooled
         if error.status == "skipped" and error.reason.startswith("needs "):
-            advice = remedy(error.reason.split()[1], variant.language)
+            advice = pooled.runtime.remedy(error.reason.split()[1])
             raise WorkerError("skipped", f"it {error.reason}. {advice}")
         raise error
 
@@ -108,21 +128,14 @@ class WorkerPool:
         for pooled in self._workers.values():
             if pooled.used and pooled.worker.alive:
                 pooled.worker.pin(cores)
-                pooled.worker.send("release")
-                pooled.owed, pooled.used = pooled.owed + 1, False
+                pooled.post(Release())
+                pooled.used = False
 
     def wait_until_idle(self) -> None:
         """Nothing may still be starting once timing begins."""
         for pooled in self._workers.values():
-            _settle(pooled)
+            pooled.wait()
 
 
-def _settle(pooled: PooledWorker) -> None:
-    try:
-        while pooled.owed:
-            pooled.owed -= 1
-            reply = pooled.worker.receive(compiling=True)
-            pooled.startup_ns += reply.get("boot_cpu_ns", 0) + reply.get("load_cpu_ns", 0)
-    except WorkerError as error:
-        pooled.error, pooled.owed = error, 0
-        pooled.worker.stop()  # half-loaded code must not serve another case
+def _timeouts(case: Case) -> Timeouts:
+    return Timeouts(case.stopping.timeout_s, case.stopping.compile_timeout_s)

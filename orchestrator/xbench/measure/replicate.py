@@ -45,8 +45,10 @@ def measure_replicate(
 def _warm_up(state: CaseState, sides: list[Side]) -> dict[str, Runner]:
     runners = {}
     for side in sides:
-        running_ns = side.first["wall_ns"] - side.first["compile_ns"]
-        runner = Runner(side.name, side.worker, state.case.policies, running_ns)
+        running_ns = side.first.wall_ns - side.first.compile_ns
+        runner = Runner(
+            side.name, side.worker, side.pooled.runtime, state.case.policies, running_ns
+        )
         runners[side.name] = runner
         with isolated(side.evidence):
             warm_up(runner, min(BOUND_NS, max(state.case.stopping.budget_s * 1e9 / 10, 0.3e9)))

@@ -9,15 +9,14 @@ from statistics import stdev
 
 from xbench.analysis.samples import WHOLE_CYCLES, Replicate, Sample, summarise, summarise_calls
 from xbench.measure.cycles import (
-    USUAL_FULL_NS,
     collections_in,
-    collections_per_cycle,
     fulls_in,
     heap_moves,
     needs_young_cycles,
     spent_ns,
 )
 from xbench.measure.runner import Runner
+from xbench.model.protocol import Settle
 from xbench.runtimes.process import WorkerError
 
 MIN_ROUNDS = 12
@@ -25,7 +24,9 @@ MAX_ROUNDS = 48
 MAX_TRIES = 4 * MAX_ROUNDS
 LONG_CALL_NS = 0.25e9  # a slice of one such call is a long turn already
 ONE_OFF_NS = 0.5e9  # how long to wait for a full collection that nothing foretells
-COLLECTIONS_TO_FORGET = 100  # until the wait for rivals has faded from Julia's running averages
+COLLECTIONS_TO_FORGET = (
+    100  # until the wait for rivals has faded from a collector's running averages
+)
 SPARE_CYCLES = 3  # the first cycles also grow the heap, which a long loop pays for only once
 WORTH_A_NOTE = 0.04
 POOLS_ASLEEP_S = 0.001
@@ -64,7 +65,7 @@ class Rounds:
         return {runner.name: self._summarise(runner) for runner in self.running}
 
     def _time_with_cycles(self) -> None:
-        """Julia paces its collector by the wall clock, so waiting for rivals would change how often
+        """A collector may be paced by the wall clock, so waiting for rivals would change how often
         it collects in full. A variant that does so runs its cycles unbroken, amid their rounds."""
         steady = [runner for runner in self.running if not self._goes_in_cycles(runner)]
         self._time_rounds(steady)
@@ -79,12 +80,15 @@ class Rounds:
             return False
         if fulls_in([*runner.warmup[max(1, runner.settled_at) :], *runner.samples]):
             return True
-        cycle_ns = _cycle_ns(runner)
-        if cycle_ns and cycle_ns * (WHOLE_CYCLES + 1) < self.pace.cycles_ns:
+        seen = [*runner.warmup[runner.settled_at :], *runner.samples]
+        if (cycle := runner.runtime.foresee_full_cycle(seen)) is None:
+            return False
+        cycle_ns = cycle.young_collections * spent_ns(seen) / collections_in(seen)
+        if cycle_ns * (WHOLE_CYCLES + 1) < self.pace.cycles_ns:
             self.uncounted.pop(runner.name, None)
             return True
-        if cycle_ns and runner.samples and USUAL_FULL_NS / cycle_ns > WORTH_A_NOTE:
-            self.uncounted[runner.name] = USUAL_FULL_NS / cycle_ns
+        if runner.samples and cycle.pause_ns / cycle_ns > WORTH_A_NOTE:
+            self.uncounted[runner.name] = cycle.pause_ns / cycle_ns
         return False
 
     def _time_rounds(self, runners: list[Runner]) -> None:
@@ -114,10 +118,11 @@ class Rounds:
     def _time_cycles(self, runner: Runner) -> None:
         self._marks.setdefault(runner.name, [])
         self._count_as_warmup(runner, len(runner.samples))
-        foreseen = collections_per_cycle(runner.warmup[runner.settled_at :]) or 0
+        cycle = runner.runtime.foresee_full_cycle(runner.warmup[runner.settled_at :])
+        foreseen = cycle.young_collections if cycle else 0
         deadline_ns, spare_cycles = self.spent_ns + self.pace.cycles_ns, SPARE_CYCLES
         try:
-            runner.worker.request("settle", collections=COLLECTIONS_TO_FORGET)
+            runner.worker.request(Settle(COLLECTIONS_TO_FORGET))
         except WorkerError as error:
             runner.failure = error
         while runner.failure is None and self.spent_ns < deadline_ns:
@@ -181,12 +186,6 @@ class Rounds:
             return summarise_calls(runner.warmup, runner.samples, rounds)
         clean = [is_clean or self.disturbed for _, is_clean in marks]
         return summarise(runner.warmup, runner.samples, rounds, clean)
-
-
-def _cycle_ns(runner: Runner) -> float | None:
-    seen = [*runner.warmup[runner.settled_at :], *runner.samples]
-    collections = collections_per_cycle(seen)
-    return collections and collections * spent_ns(seen) / collections_in(seen)
 
 
 def _worst_error(names: list[str], rounds: list[dict[str, Sample]]) -> float:

@@ -1,23 +1,24 @@
 """Asks one worker for slices, and keeps them a few milliseconds long."""
 
-from dataclasses import dataclass, field, fields
-from typing import Any, Protocol
+from dataclasses import asdict, dataclass, field
+from typing import Protocol
 
 from xbench.analysis.samples import Sample
 from xbench.model.cases import Policies
-from xbench.runtimes.process import Message, WorkerError
+from xbench.model.protocol import Collect, Reply, Request, Settle, TimeSlice
+from xbench.runtimes.base import Runtime
+from xbench.runtimes.process import WorkerError
 
 SLICE_NS = 4e6
 BRIEF_CALL_NS = 5e4  # half a slice holds enough such calls
 REFILL_BELOW_NS = 10e6
 GC_OFF_GROWTH_BYTES = 1 << 30
-_SAMPLE_FIELDS = {item.name for item in fields(Sample)}
 
 
 class Answering(Protocol):
     """What measuring needs of a worker, so that tests can script one."""
 
-    def request(self, op: str, **fields: Any) -> Message: ...
+    def request(self, request: Request[Reply]) -> Reply: ...
     def resident_bytes(self) -> int: ...
 
 
@@ -25,6 +26,7 @@ class Answering(Protocol):
 class Runner:
     name: str
     worker: Answering
+    runtime: Runtime
     policies: Policies
     call_ns: float  # the best guess so far at the time of one call
     warmup: list[Sample] = field(default_factory=list)
@@ -44,25 +46,19 @@ class Runner:
     ) -> Sample:
         calls = min(self.calls, most or self.calls)
         refill = refill and self.call_ns < REFILL_BELOW_NS
-        flush = self.policies.flush_l2
-        reply = self.worker.request(
-            "slice", calls=calls, refill=refill, singly=singly, flush_l2=flush
-        )
+        reply = self.worker.request(TimeSlice(calls, refill, singly, self.policies.flush_l2))
         resident = self.worker.resident_bytes()
         sample = Sample(
-            calls=calls,
-            untimed_calls=int(refill),
-            resident_bytes=resident,
-            **{key: value for key, value in reply.items() if key in _SAMPLE_FIELDS},
+            **asdict(reply), calls=calls, untimed_calls=int(refill), resident_bytes=resident
         )
-        self.singles_ns += reply.get("singles_ns", [])
+        self.singles_ns += reply.singles_ns
         self._resize(sample)
         self._collect(resident)
         return sample
 
     def settle_collector(self, collections: int = 16) -> None:
         """Skip ahead to where a long loop would bring the collector, past start-up's garbage."""
-        self.worker.request("settle", collections=collections)
+        self.worker.request(Settle(collections))
         self.settled_at = len(self.warmup)
 
     def _resize(self, sample: Sample) -> None:
@@ -79,11 +75,11 @@ class Runner:
     def _collect(self, resident: int) -> None:
         self._cap_bytes = self._cap_bytes or resident + GC_OFF_GROWTH_BYTES
         if self.policies.gc == "between":
-            self.worker.request("collect", full=resident > self._cap_bytes)
+            self.worker.request(Collect(full=resident > self._cap_bytes))
         elif self.policies.gc == "off":
             self._garbage_bytes += self._recent[-1].allocated_bytes if self._recent else 0
             if self._garbage_bytes > GC_OFF_GROWTH_BYTES or resident > self._cap_bytes:
-                self.worker.request("collect", full=True)
+                self.worker.request(Collect(full=True))
                 self._garbage_bytes = 0
         if resident > self._cap_bytes:  # freed memory may stay resident
             self._cap_bytes = self.worker.resident_bytes() + GC_OFF_GROWTH_BYTES // 4

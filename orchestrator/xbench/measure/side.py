@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from xbench.analysis.evidence import Evidence
 from xbench.measure.pool import PooledWorker
 from xbench.model.cases import Case, Variant
-from xbench.runtimes.process import Message, Worker, WorkerError
+from xbench.model.protocol import Bind, Called, Value
+from xbench.runtimes.process import Worker, WorkerError
 
 
 @dataclass
@@ -15,7 +16,7 @@ class Side:
     evidence: Evidence
     pooled: PooledWorker
     waits: bool = False  # its calls return before their work is done
-    first: Message = field(default_factory=dict)  # the reply to its first call
+    first: Called = field(init=False)  # the reply to its first call
 
     @property
     def name(self) -> str:
@@ -39,18 +40,17 @@ def isolated(evidence: Evidence, when: str = "") -> Iterator[None]:
         evidence.end(error.status, when + error.reason)
 
 
-def binding(case: Case, variant: Variant, inputs: list[Message]) -> Message:
-    """The fields of the request that binds a variant's function to its inputs."""
+def binding(case: Case, variant: Variant, inputs: list[Value]) -> Bind:
     names = [item.name for item in case.inputs]
     wrt = case.gradient.wrt if case.gradient and variant.autograd else ()
-    uses_torch = variant.framework == "torch"
-    return {
-        "function": variant.function.name,
-        "prepare": variant.prepare,
-        "mode": case.mode,
-        "names": names,
-        "inputs": inputs,
-        "output": names.index(variant.output) if variant.output in names else None,
-        "autograd": [names.index(name) for name in wrt],
-        "torch_compile": uses_torch and (variant.torch_compile or case.compile.torch_compile),
-    }
+    asked = variant.torch_compile or case.compile.torch_compile
+    return Bind(
+        function=variant.function.name,
+        prepare=variant.prepare,
+        mode=case.mode,
+        names=names,
+        inputs=inputs,
+        output=names.index(variant.output) if variant.output in names else None,
+        autograd=[names.index(name) for name in wrt],
+        torch_compile=asked and variant.framework == "torch",
+    )

@@ -4,15 +4,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from xbench.analysis.case_evidence import CaseEvidence
-from xbench.runtimes.process import Message
+from xbench.model.protocol import Value
 from xbench.runtimes.sources import read_source
 
 
 @dataclass(kw_only=True)
 class CaseState(CaseEvidence):
     folder: Path
-    inputs: dict[int, list[Message]] = field(default_factory=dict)  # by draw
-    expected: Message | None = None  # the reference's output on draw 0
+    inputs: dict[int, list[Value]] = field(default_factory=dict)  # by draw
+    expected: Value | None = None  # the reference's output on draw 0
     reference: str | None = None  # who gave it
     audit_s: float = 0.0
 

@@ -1,1 +1,1 @@
-"""Finding Julia and Python, starting and stopping workers, and applying policies."""
+"""Processes and the machine, and a Runtime for each language."""

@@ -2,6 +2,17 @@
 
 import re
 import signal
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class StackTraces:
+    """How a runtime prints its stack."""
+
+    dump_signal: signal.Signals
+    frame: re.Pattern[str]  # its groups are the file and the line
+    not_users: re.Pattern[str]
 
 
 def ending(code: int) -> str:
@@ -12,23 +23,19 @@ def ending(code: int) -> str:
     return f"its process was killed by {name}{cause}"
 
 
-def last_words(stderr: bytes) -> str:
+def last_words(stderr: bytes, traces: Sequence[StackTraces] = ()) -> str:
     text = stderr.decode(errors="replace")
-    if place := users_place(text):
+    if place := users_place(text, traces):
         return f" at {place}"
     lines = [line.strip() for line in text.splitlines() if line.strip()]
     errors = [line for line in lines if "error" in line.lower()]
     return f": {(errors or lines)[-1][:300]}" if lines else ""
 
 
-_FRAME = re.compile(r'^ +File "(/.+)", line (\d+) in |^\S.* at (/.+\.jl):(\d+)', re.MULTILINE)
-_NOT_USERS = re.compile(r"/lib/python3|-packages/|/xbench/worker/|/julia/(src|ext|stdlib|base)/")
-
-
-def users_place(dump: str) -> str | None:
-    """The innermost frame of the user's own in a runtime's stack dump."""
-    for match in _FRAME.finditer(dump):
-        file, line = match[1] or match[3], match[2] or match[4]
-        if not _NOT_USERS.search(file) and "BenchmarkTools" not in file:
-            return f"{file}:{line}"
+def users_place(dump: str, traces: Sequence[StackTraces]) -> str | None:
+    """The innermost frame of the user's own in a stack dump."""
+    for kind in traces:
+        for file, line in kind.frame.findall(dump):
+            if not kind.not_users.search(file):
+                return f"{file}:{line}"
     return None

@@ -17,7 +17,8 @@ from xbench.runtimes.gpu import usable_gpus
 from xbench.runtimes.julia.cache import Say
 from xbench.runtimes.julia.install import JuliaInstall, examine_julia
 from xbench.runtimes.julia.project import DEFAULT_PACKAGES
-from xbench.runtimes.julia.remedy import PYTHON_EXTRAS, julia_remedy, remedy
+from xbench.runtimes.julia.remedy import julia_remedy
+from xbench.runtimes.python import PYTHON_EXTRAS, PythonRuntime, default_python
 
 Status = Literal["ok", "missing", "error"]  # only an error stands in the way of comparing
 
@@ -47,13 +48,17 @@ def python_checks(failures: Mapping[str, str]) -> list[Check]:
         Check("Python", "xbench", "ok", __version__),
         Check("Python", "python", "ok", f"{platform.python_version()} at {sys.executable}"),
     ]
-    if (active := os.environ.get("VIRTUAL_ENV")) and active != sys.prefix:
-        checks.append(Check("Python", "active", "ok", f"your code runs in {active}"))
+    if (active := default_python().parent) != Path(sys.executable).parent:
+        checks.append(Check("Python", "active", "ok", f"your code runs in {active.parent}"))
     for name in ("numpy", "scipy", "juliacall", *PYTHON_EXTRAS):
         if version := python_version_of(name):
             checks.append(Check("Python", name, "ok", version))
         else:
-            fix = remedy(name, "python") if name in PYTHON_EXTRAS else "Install xbench again."
+            fix = (
+                PythonRuntime(print).remedy(name)
+                if name in PYTHON_EXTRAS
+                else "Install xbench again."
+            )
             checks.append(
                 Check("Python", name, "missing", failures.get(name, "not installed"), fix)
             )

@@ -12,7 +12,7 @@ from pathlib import Path
 from xbench.paths import data_root
 from xbench.runtimes.julia.cache import Say, setup_lock
 from xbench.runtimes.julia.project import DEFAULT_PACKAGES
-from xbench.runtimes.julia.remedy import PYTHON_EXTRAS
+from xbench.runtimes.python import PYTHON_EXTRAS
 from xbench.runtimes.steps import run_step
 from xbench.spec.workload.loader import load_workload
 

@@ -1,23 +1,20 @@
 """One worker process: requests with time-outs, and an end that leaves nothing behind."""
 
 import contextlib
-import json
 import os
 import select
 import signal
 import subprocess
 import time
-import tomllib
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import psutil
-import tomli_w
 
+from xbench.model.protocol import Message, Reply, Request
 from xbench.model.results import Status
-from xbench.runtimes.crashes import ending, last_words, users_place
-
-Message = dict[str, Any]
+from xbench.runtimes.crashes import StackTraces, ending, last_words, users_place
 
 POLL_S = 0.05
 STDERR_KEPT = 16_384
@@ -27,17 +24,47 @@ GUARDIAN = ("/bin/sh", "-c", "trap '' HUP INT TERM; read _; kill -9 0")
 
 
 @dataclass(frozen=True)
-class Launch:
-    command: tuple[str, ...]
-    environment: dict[str, str]
-    codec: Literal["json", "toml"]
+class Dialect:
+    """How a runtime's workers write their messages, and their stacks."""
+
+    encode: Callable[[Message], str]
+    decode: Callable[[str], Message]
+    traces: tuple[StackTraces, ...]
 
 
 @dataclass(frozen=True)
-class Limits:
+class Launch:
+    command: tuple[str, ...]
+    environment: dict[str, str]
+    dialect: Dialect
+
+
+@dataclass(frozen=True)
+class Timeouts:
     call_s: float
     compile_s: float
-    memory_bytes: int
+
+
+class MemoryLimit:
+    """What a group of workers may hold together. Past it, the largest is stopped."""
+
+    def __init__(self, limit_bytes: int) -> None:
+        self.limit_bytes = limit_bytes
+        self.workers: list[Worker] = []
+        self._due = 0.0
+
+    def enforce(self) -> None:
+        if time.monotonic() < self._due:
+            return
+        self._due = time.monotonic() + POLL_S
+        self.workers = [worker for worker in self.workers if worker.alive]
+        held = {worker: worker.own_bytes() for worker in self.workers}
+        if sum(held.values()) > self.limit_bytes:
+            max(held, key=held.__getitem__).stop(
+                f"it ran out of memory: the workers together passed the limit of "
+                f"{self.limit_bytes >> 20:,} MB, and it held the most. Use a smaller size or "
+                "fewer variants, or set XBENCH_MEMORY_LIMIT_MB."
+            )
 
 
 class WorkerError(Exception):
@@ -49,10 +76,10 @@ class WorkerError(Exception):
 
 
 class Worker:
-    def __init__(self, launch: Launch, limits: Limits) -> None:
-        self.limits = limits
+    def __init__(self, launch: Launch, timeouts: Timeouts, memory: MemoryLimit) -> None:
+        self.timeouts, self._memory = timeouts, memory
         self.alive = True
-        self._codec = launch.codec
+        self._dialect, self._why_ended = launch.dialect, ""
         self._received = self._stderr = b""
         their_input, self._requests = os.pipe()
         self._replies, their_output = os.pipe()
@@ -82,18 +109,20 @@ class Worker:
         self._poll.register(self._replies, select.POLLIN)
         self._poll.register(self._errors, select.POLLIN)
         self.process = psutil.Process(self._process.pid)
+        memory.workers.append(self)
 
-    def send(self, op: str, **fields: Any) -> None:
-        message = {"op": op, **{key: value for key, value in fields.items() if value is not None}}
-        body = (json.dumps if self._codec == "json" else tomli_w.dumps)(message).encode()
+    def send(self, request: Request[Any]) -> None:
+        fields = {key: value for key, value in vars(request).items() if value is not None}
+        body = self._dialect.encode({"op": request.op, **fields}).encode()
         frame = memoryview(b"%d\n%s" % (len(body), body))
         with contextlib.suppress(BrokenPipeError):  # `receive` says how it died
             while frame and self.alive:
                 frame = frame[os.write(self._requests, frame) :]
 
-    def receive(self, *, calls: float = 1, compiling: bool = False) -> Message:
-        """The next reply. Time that the worker spends compiling has a limit of its own."""
-        left = {False: self.limits.call_s * calls, True: self.limits.compile_s}
+    def receive(self, request: Request[Reply]) -> Reply:
+        """The reply to the oldest request. Time spent compiling has a limit of its own."""
+        calls, compiling = request.calls_allowed or 1, not request.calls_allowed
+        left = {False: self.timeouts.call_s * calls, True: self.timeouts.compile_s}
         while True:
             start = time.monotonic()
             message = self._next_message(start + left[compiling], compiling)
@@ -101,20 +130,20 @@ class Worker:
             if "compiling" not in message:
                 break
             compiling = message["compiling"]
+        self._memory.enforce()
         if "status" in message:
             raise WorkerError(message["status"], message["reason"])
-        return message
+        return request.reply_from(message)
 
-    def request(self, op: str, **fields: Any) -> Message:
-        self.send(op, **fields)
-        # Only these run the user's function on its own; the rest may load or compile.
-        return self.receive(compiling=op not in ("call", "slice"), calls=2 if op == "slice" else 1)
+    def request(self, request: Request[Reply]) -> Reply:
+        self.send(request)
+        return self.receive(request)
 
     def _next_message(self, deadline: float, compiling: bool) -> Message:
         watch_at = time.monotonic() + POLL_S
         while (message := self._take_frame()) is None:
             if not self.alive:
-                raise WorkerError("failed", "its process had already ended")
+                raise WorkerError("failed", self._why_ended)
             self._read(POLL_S)
             if time.monotonic() >= watch_at and not self._has_frame():
                 self._watch(deadline, compiling)
@@ -140,37 +169,31 @@ class Worker:
             return None
         header, _, rest = self._received.partition(b"\n")
         body, self._received = rest[: int(header)].decode(), rest[int(header) :]
-        message: Message = json.loads(body) if self._codec == "json" else tomllib.loads(body)
-        return message
+        return self._dialect.decode(body)
 
     def _watch(self, deadline: float, compiling: bool) -> None:
         if (code := self._process.poll()) is not None:
             self._read(0)
             self.stop()
-            raise WorkerError("failed", f"{ending(code)}{last_words(self._stderr)}")
-        if self.resident_bytes() > self.limits.memory_bytes:
-            self.stop()
             raise WorkerError(
-                "failed",
-                f"it ran out of memory: past the limit of {self.limits.memory_bytes >> 20:,} MB. "
-                "Use a smaller size, or set XBENCH_MEMORY_LIMIT_MB.",
+                "failed", f"{ending(code)}{last_words(self._stderr, self._dialect.traces)}"
             )
-        if time.monotonic() > deadline:
+        self._memory.enforce()
+        if self.alive and time.monotonic() > deadline:
             self._stderr = b""
             self._ask_where()
             self.stop()
             doing, limit, flag = (
-                ("loading or compiling", self.limits.compile_s, "--compile-timeout")
+                ("loading or compiling", self.timeouts.compile_s, "--compile-timeout")
                 if compiling
-                else ("a call", self.limits.call_s, "--timeout")
+                else ("a call", self.timeouts.call_s, "--timeout")
             )
-            place = users_place(self._stderr.decode(errors="replace"))
+            place = users_place(self._stderr.decode(errors="replace"), self._dialect.traces)
             where = f", at {place}" if place else ""
             raise WorkerError("timeout", f"{doing} took over {limit:g} s{where}. See {flag}.")
 
     def _ask_where(self) -> None:
-        """Both runtimes print their stack on this signal."""
-        self._process.send_signal(signal.SIGABRT if self._codec == "json" else signal.SIGTERM)
+        self._process.send_signal(self._dialect.traces[0].dump_signal)
         deadline = time.monotonic() + 2
         while self._process.poll() is None and time.monotonic() < deadline:
             self._read(POLL_S)
@@ -182,6 +205,14 @@ class Worker:
         except psutil.Error:
             return 0
 
+    def own_bytes(self) -> int:
+        """Without the libraries' code, which all workers share."""
+        try:
+            memory = self.process.memory_info()
+        except psutil.Error:
+            return 0
+        return memory.rss - getattr(memory, "shared", 0)
+
     def pin(self, cores: list[int]) -> None:
         """Hold every thread to `cores`; threads started later inherit that."""
         with contextlib.suppress(psutil.Error):
@@ -191,10 +222,10 @@ class Worker:
                 with contextlib.suppress(OSError):
                     os.sched_setaffinity(thread.id, cores)
 
-    def stop(self) -> None:
+    def stop(self, why: str = "its process had already ended") -> None:
         if not self.alive:
             return
-        self.alive = False
+        self.alive, self._why_ended = False, why
         with contextlib.suppress(psutil.Error):
             for child in self.process.children(recursive=True):  # some leave the group
                 with contextlib.suppress(psutil.Error):

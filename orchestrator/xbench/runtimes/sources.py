@@ -1,40 +1,80 @@
-"""A variant's source as it is when measured, with the neighbouring files that it pulls in."""
+"""A case's source files, found by reading its code and never by running it."""
 
 import hashlib
-import re
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
-from xbench.model.cases import Variant
+from xbench.model.cases import Function, Variant
+from xbench.model.languages import LANGUAGES
 from xbench.model.results import Source
+from xbench.runtimes.base import Runtime
+from xbench.runtimes.files import mentioned
+from xbench.runtimes.python import module_files
+from xbench.runtimes.registry import runtime_for
+from xbench.spec.locations import is_file
 
-TEXT_LIMIT = 1 << 18
-FILE_LIMIT = 20
-_INCLUDE = re.compile(r'^\s*include\((?:joinpath\(@__DIR__,\s*)?"([^"$]+)"\)', re.MULTILINE)
-_IMPORT = re.compile(r"^\s*(?:from|import)\s+\.?([\w.]+)", re.MULTILINE)
+MAX_MENTIONED_BYTES = 64 << 20  # a larger file that code merely names is not taken for its own
+MAX_READ_BYTES = 4 << 20
+MAX_HASHED_FILES = 5_000
+MAX_SHOWN_FILES = 20
+MAX_SHOWN_CHARACTERS = 1 << 18
 
 
 def read_source(variant: Variant) -> Source | None:
+    """The variant's file and the user's code that it loads, as they are now."""
     if (file := variant.function.file) is None:
         return None
-    files, texts, digest = [file], [], hashlib.sha256()
-    for path in files:  # it grows as neighbours are found
-        try:
-            data = path.read_bytes()
-        except OSError:
-            return None  # the worker says what is wrong
-        digest.update(data)
-        text = data[:TEXT_LIMIT].decode("utf-8-sig", errors="replace")
-        texts.append(text if path == file else f"# ---- {path.name} ----\n{text}")
-        for neighbour in _neighbours(path, text):
-            if neighbour not in files and neighbour.is_file() and len(files) < FILE_LIMIT:
-                files.append(neighbour)
+    roots = (*variant.python_path, *filter(None, [variant.julia_project]))
+    digest, texts = hashlib.sha256(), list[str]()
+    try:
+        for path in islice(_reach([file], lambda each: _imports(each, roots)), MAX_HASHED_FILES):
+            digest.update(path.read_bytes())
+            if len(texts) < MAX_SHOWN_FILES and _runtime_of(path):
+                heading = f"# ---- {os.path.relpath(path, file.parent)} ----\n" * bool(texts)
+                texts.append(heading + _text(path)[:MAX_SHOWN_CHARACTERS])
+    except OSError:
+        return None  # the worker says what is wrong
     return Source(file.name, digest.hexdigest(), "\n".join(texts))
 
 
-def _neighbours(path: Path, text: str) -> Iterator[Path]:
-    if path.suffix == ".jl":
-        names = _INCLUDE.findall(text)
-    else:
-        names = [f"{module.replace('.', '/').strip('/')}.py" for module in _IMPORT.findall(text)]
-    return ((path.parent / name).resolve() for name in names)
+def source_files(function: Function, import_from: Sequence[Path] = ()) -> Iterator[Path]:
+    """All that another machine may need to run it: that code, its packages, and its data."""
+    own = [function.file] if function.file else module_files(function.module or "", import_from)
+    return _reach(own, lambda file: neighbours(file, import_from))
+
+
+def neighbours(file: Path, import_from: Sequence[Path] = ()) -> Iterator[Path]:
+    if runtime := _runtime_of(file):
+        text = _text(file)
+        yield from runtime.imports(file, text, import_from)
+        yield from runtime.companions(file, text, import_from)
+        named = filter(is_file, mentioned(file, text))
+        yield from (path for path in named if path.stat().st_size <= MAX_MENTIONED_BYTES)
+
+
+def _imports(file: Path, roots: Sequence[Path]) -> Iterable[Path]:
+    runtime = _runtime_of(file)
+    return runtime.imports(file, _text(file), roots) if runtime else ()
+
+
+def _reach(start: Iterable[Path], next_of: Callable[[Path], Iterable[Path]]) -> Iterator[Path]:
+    """Each file once, nearest first."""
+    groups, seen = [start], set[str]()
+    for group in groups:  # it grows as files are found
+        for path in group:
+            if (name := os.path.normpath(path)) not in seen:
+                seen.add(name)
+                yield path
+                groups.append(next_of(path))
+
+
+def _runtime_of(file: Path) -> Runtime | None:
+    found = (name for name, traits in LANGUAGES.items() if traits.suffix == file.suffix)
+    return next(map(runtime_for, found), None)
+
+
+def _text(file: Path) -> str:
+    with file.open("rb") as stream:
+        return stream.read(MAX_READ_BYTES).decode("utf-8-sig", errors="replace")

@@ -8,7 +8,6 @@ from xbench.analysis.outputs import real_width
 from xbench.model.results import Finding
 from xbench.units import duration
 
-FOLDED_BELOW_NS = {"julia": 6.0, "python": 150.0}  # a little over an empty call
 FOLDED_RATIO = 1000
 
 
@@ -60,7 +59,7 @@ def lazy_output(evidence: Evidence, context: Context) -> Finding | None:
     working = [rival for rival in context.rivals(evidence) if not rival.lazy]
     if not evidence.lazy or not working:
         return None
-    remedy = "collect or copy" if evidence.variant.language == "julia" else "list or .copy()"
+    remedy = evidence.variant.traits.how_to_materialise
     return Finding(
         "lazy-output",
         f"It returns {evidence.lazy}, while {working[0].variant.name} does the work.",
@@ -76,7 +75,7 @@ def no_work(evidence: Evidence, context: Context) -> Finding | None:
     elif evidence.unseen_and_seen_ns:
         unseen, again = map(duration, evidence.unseen_and_seen_ns)
         seen = f"It takes {unseen} on new inputs, and {again} on inputs that it has seen."
-    elif evidence.inspection.get("cache_hits"):
+    elif evidence.inspection.cache_hits:
         seen = "Its calls are answered by a functools cache."
     elif rival := _outrun_beyond_belief(evidence, context):
         seen = (
@@ -95,7 +94,7 @@ def _outrun_beyond_belief(evidence: Evidence, context: Context) -> Evidence | No
     # With an array to read, a constant answer is caught by the second inputs instead.
     if evidence.lazy or any(item.kind != "literal" for item in context.case.inputs):
         return None
-    if evidence.work_ns > FOLDED_BELOW_NS[evidence.variant.language]:
+    if evidence.work_ns > evidence.variant.traits.empty_call_ns:
         return None
     slowest = max(context.timed, key=lambda rival: rival.work_ns)
     beyond = slowest.work_ns > max(FOLDED_RATIO * evidence.work_ns, 20_000)

@@ -17,8 +17,7 @@ def dispatch_could_matter(evidence: Evidence) -> bool:
 
 def _boxes(evidence: Evidence) -> int:
     """The allocations of a call that its answer does not explain."""
-    allocations: int = evidence.inspection.get("allocations", 0)
-    return allocations - ALLOCATIONS_PER_ARRAY * evidence.output_arrays
+    return evidence.inspection.allocations - ALLOCATIONS_PER_ARRAY * evidence.output_arrays
 
 
 def type_unstable(evidence: Evidence, context: Context) -> Finding | None:
@@ -33,7 +32,7 @@ def type_unstable(evidence: Evidence, context: Context) -> Finding | None:
     return Finding(
         "type-unstable",
         f"In the method at {hot[0]['place']}, calls to {callees} are dispatched at run time, "
-        f"with {evidence.inspection['allocations']:,} allocations a call.",
+        f"with {evidence.inspection.allocations:,} allocations a call.",
         "A non-constant global, an abstract field or element type, or a reassigned captured "
         "variable hides the types.",
         "Make globals const or pass them in, and use concrete types; @code_warntype shows where.",

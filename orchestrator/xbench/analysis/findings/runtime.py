@@ -39,7 +39,7 @@ def extra_threads(evidence: Evidence, context: Context) -> Finding | None:
     allowed, samples = context.case.threads, evidence.samples
     elsewhere = 1 - sum(s.thread_cpu_ns for s in samples) / max(sum(s.cpu_ns for s in samples), 1)
     pools = [int(count) for name, count in evidence.policies.items() if name.endswith("_threads")]
-    most = max([*pools, evidence.inspection.get("started_threads", 0)])
+    most = max([*pools, evidence.inspection.started_threads])
     # A device's driver has threads of its own, which do none of the computation.
     on_device = "latency_ns" in evidence.figures
     if elsewhere < OTHER_THREADS_SHARE or ((allowed > 1 or on_device) and most <= allowed):
@@ -72,11 +72,7 @@ def gc_heavy(evidence: Evidence, context: Context) -> Finding | None:
     )
     if overtaken:
         seen += f" By minimum it beats {overtaken[0].variant.name}; by mean it loses."
-    remedy = (
-        "Fuse broadcasts, use views, or reuse buffers."
-        if evidence.variant.language == "julia"
-        else "Make fewer container objects, or use arrays."
-    )
+    remedy = evidence.variant.traits.how_to_make_less_garbage
     return Finding("gc-heavy", seen, "Each call leaves much garbage.", remedy)
 
 

@@ -5,22 +5,8 @@ import os
 from xbench.runtimes.julia.project import DEFAULT_PACKAGES
 from xbench.runtimes.julia.servers import offline
 
-# Import name → what pip is asked for. `xbench setup --extras` installs no other Python package.
-PYTHON_EXTRAS = {
-    "torch": "torch",
-    "numba": "numba",
-    "greenlet": "greenlet",
-    "distributed": "dask[distributed]",
-    "torchsort": "torchsort",
-}
 
-
-def remedy(name: str, language: str) -> str:
-    """A sentence."""
-    if language == "python":
-        if name in PYTHON_EXTRAS:
-            return "Run `xbench setup --extras`."
-        return "Install it in the Python environment that runs this code."
+def remedy(name: str) -> str:
     if name in DEFAULT_PACKAGES:
         return julia_remedy("")
     return julia_remedy("--cuda" if name == "CUDA" else f"--julia-package {name}")

@@ -1,0 +1,255 @@
+"""The messages between the parent and a worker. Each request names the reply that it gets.
+
+Field names are the keys on the wire, where None is left out. docs/architecture.md has the framing.
+"""
+
+from dataclasses import dataclass, field, fields
+from typing import Any, ClassVar, Generic, Literal, TypeVar, get_args
+
+from xbench.model.cases import Mode, Scalar
+
+Message = dict[str, Any]
+Value = dict[str, Any]  # describes an input or an output, whose elements lie in a file
+Reply = TypeVar("Reply")
+
+
+@dataclass(frozen=True)
+class Request(Generic[Reply]):
+    op: ClassVar[str]
+
+    @property
+    def calls_allowed(self) -> float:
+        """How many `--timeout`s it may take. With none, it counts as loading or compiling."""
+        return 0
+
+    def reply_from(self, message: Message) -> Reply:
+        kind = get_args(self.__orig_bases__[0])[0]  # type: ignore[attr-defined]
+        known = {item.name: message[item.name] for item in fields(kind) if item.name in message}
+        reply: Reply = kind(**known)
+        return reply
+
+
+@dataclass(frozen=True)
+class Done:
+    pass
+
+
+@dataclass(frozen=True)
+class Started:
+    boot_cpu_ns: float = 0
+    load_cpu_ns: float = 0
+
+
+@dataclass(frozen=True)
+class Configure(Request[Started]):
+    op = "configure"
+    threads: int
+    gc: str
+    device: str
+    tf32: bool
+    ballast_bytes: int
+    timer: str = "loop"
+    threadpoolctl: str | None = None  # its file, since the user's interpreter may not have it
+
+
+@dataclass(frozen=True)
+class Load(Request[Started]):
+    op = "load"
+    file: str | None = None
+    module: str | None = None
+    framework: str = "native"
+    requires: tuple[str, ...] = ()
+    path: tuple[str, ...] = ()
+    precompile_in: str | None = None
+    # A Julia function that Python calls is wrapped as it loads.
+    from_python: bool = False
+    function: str | None = None
+    prepare: str | None = None
+    dtype: str | None = None
+
+
+@dataclass(frozen=True)
+class Bound:
+    transfer_ns: float
+    waits: bool  # its calls return before their work is done
+
+
+@dataclass(frozen=True)
+class Bind(Request[Bound]):
+    """Read the inputs and run the preparation step. Positions count from 0."""
+
+    op = "bind"
+    function: str
+    names: list[str]
+    inputs: list[Value]
+    prepare: str | None = None
+    mode: Mode = "forward"
+    output: int | None = None
+    autograd: list[int] = field(default_factory=list)
+    torch_compile: bool = False
+
+
+@dataclass(frozen=True)
+class Release(Request[Done]):
+    op = "release"
+
+
+@dataclass(frozen=True)
+class Called:
+    wall_ns: float
+    compile_ns: float
+    changed: list[str]
+    lazy: str | None = None
+    output: Value | None = None
+
+
+@dataclass(frozen=True)
+class Call(Request[Called]):
+    """Call once, perhaps on new inputs, and save the answer."""
+
+    op = "call"
+    inputs: list[Value] | None = None
+    save: str | None = None
+
+    @property
+    def calls_allowed(self) -> float:
+        return 1
+
+
+@dataclass(frozen=True, slots=True)
+class Timed:
+    """`wall_ns` and `gc_ns` cover the timed calls. The other figures cover the whole slice, with
+    its untimed call and any restoring of inputs."""
+
+    wall_ns: float
+    elapsed_ns: float
+    cpu_ns: float
+    thread_cpu_ns: float
+    gc_ns: float = 0
+    all_gc_ns: float = 0
+    collections: int = 0
+    full_collections: int = 0
+    compile_ns: float = 0
+    page_faults: int = 0
+    sleeps: int = 0
+    event_ns: float = 0
+    allocated_bytes: int = 0
+    live_bytes: int = 0
+    singles_ns: list[float] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class TimeSlice(Request[Timed]):
+    op = "slice"
+    calls: int
+    refill: bool = False  # one untimed call first, which refills the caches
+    singly: bool = False
+    flush_l2: bool = False
+
+    @property
+    def calls_allowed(self) -> float:
+        return 2
+
+
+@dataclass(frozen=True)
+class Collect(Request[Done]):
+    op = "collect"
+    full: bool
+
+
+@dataclass(frozen=True)
+class Settle(Request[Done]):
+    """Bring the collector to where a long loop would."""
+
+    op = "settle"
+    collections: int
+
+
+@dataclass(frozen=True)
+class Inspection:
+    """One call, seen from inside. A worker gives what its runtime can tell."""
+
+    allocated_bytes: float | None = None
+    allocated_kind: Literal["total", "peak"] | None = None
+    allocations: int = 0
+    started_threads: int = 0
+    cache_hits: int = 0
+    uses_blas: bool | None = None
+
+
+@dataclass(frozen=True)
+class Inspect(Request[Inspection]):
+    op = "inspect"
+
+
+@dataclass(frozen=True)
+class DispatchSites:
+    sites: list[dict[str, Any]]  # each has `callee`, `place` and `in_loop`
+
+
+@dataclass(frozen=True)
+class FindDispatch(Request[DispatchSites]):
+    op = "dispatch"
+
+
+@dataclass(frozen=True)
+class Support:
+    supported: bool
+
+
+@dataclass(frozen=True)
+class FlushSubnormals(Request[Support]):
+    op = "flush_subnormals"
+    on: bool
+
+
+@dataclass(frozen=True)
+class Description:
+    host: str
+    timer: str
+    policies: dict[str, Scalar]
+    software: dict[str, str]
+    device: dict[str, Any]  # empty on the CPU
+    peak_bytes: int
+
+
+@dataclass(frozen=True)
+class Describe(Request[Description]):
+    op = "describe"
+
+
+@dataclass(frozen=True)
+class Made:
+    value: Value
+
+
+@dataclass(frozen=True)
+class MakeInput(Request[Made]):
+    """Run a user's input maker. Only Python workers serve it."""
+
+    op = "make_input"
+    file: str | None
+    module: str | None
+    function: str
+    seed: list[int]
+    dtype: str
+    params: dict[str, Scalar]
+    save: str
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    agrees: bool
+    why: str
+
+
+@dataclass(frozen=True)
+class RunCheck(Request[CheckResult]):
+    """Run a user's output check. Only Python workers serve it."""
+
+    op = "check"
+    file: str | None
+    module: str | None
+    function: str
+    actual: Value
+    expected: Value

@@ -1,0 +1,63 @@
+"""The seam for a language: its files, launch, stack traces, remedies and collector."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from xbench.analysis.samples import Sample
+from xbench.model.cases import Case, Variant
+from xbench.model.protocol import Configure
+from xbench.runtimes.process import Launch
+
+
+@dataclass(frozen=True)
+class Start:
+    """How to start a worker, and what to tell it first."""
+
+    launch: Launch
+    settings: Configure
+    note: str | None = None
+
+
+class FullCycle(NamedTuple):
+    """A full collection that is to come."""
+
+    young_collections: float  # from one to the next
+    pause_ns: float
+
+
+class Runtime(ABC):
+    def __init__(self, say: Callable[[str], None]) -> None:
+        self.say = say
+
+    def set_up(self) -> None:  # noqa: B027
+        """Install whatever is missing on first use."""
+
+    @abstractmethod
+    def installed(self, packages: Iterable[str]) -> set[str] | None:
+        """Which of these packages are here, or None if the language is not. It installs nothing."""
+
+    @abstractmethod
+    def remedy(self, package: str) -> str:
+        """A sentence on how to get a package that is missing."""
+
+    @abstractmethod
+    def plan_start(self, case: Case, variant: Variant, jitter: float) -> Start:
+        """`jitter`, from 0 to 1, keeps fresh processes from collecting in step."""
+
+    @abstractmethod
+    def is_slow_to_start(self, variant: Variant) -> bool: ...
+
+    @abstractmethod
+    def imports(self, file: Path, text: str, roots: Sequence[Path]) -> Iterator[Path]:
+        """The user's own source files that this one loads, in the order of its text."""
+
+    def companions(self, file: Path, text: str, roots: Sequence[Path]) -> Iterator[Path]:
+        """Further files that it might load, in ways that reading it does not show."""
+        return iter(())
+
+    def foresee_full_cycle(self, samples: Sequence[Sample]) -> FullCycle | None:
+        """What the young collections in these samples say of the next full one."""
+        return None

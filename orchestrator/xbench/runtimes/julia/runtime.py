@@ -1,0 +1,163 @@
+"""Julia's Runtime: its two hosts, its includes, and a model of its collector."""
+
+import os
+import re
+import signal
+import sys
+import tomllib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from itertools import pairwise
+from pathlib import Path
+from statistics import fmean
+
+import tomli_w
+
+from xbench.analysis.samples import Sample
+from xbench.errors import XbenchError
+from xbench.model.cases import Case, Variant
+from xbench.paths import PACKAGE, data_root
+from xbench.runtimes.base import FullCycle, Runtime, Start
+from xbench.runtimes.crashes import StackTraces
+from xbench.runtimes.files import quoted_paths
+from xbench.runtimes.julia.install import JuliaInstall, examine_julia, find_julia
+from xbench.runtimes.julia.remedy import remedy
+from xbench.runtimes.policies import environment_for, settings_for
+from xbench.runtimes.process import Dialect, Launch, WorkerError
+from xbench.runtimes.python import python_launch
+from xbench.spec.locations import is_file
+
+FULL_AT_SURVIVAL = 0.15  # Julia collects in full once survivors add up to this share of its heap
+USUAL_FULL_NS = 150e6
+TRACES = StackTraces(
+    dump_signal=signal.SIGTERM,
+    frame=re.compile(r"^\S.* at (/.+\.jl):(\d+)", re.MULTILINE),
+    not_users=re.compile(r"/julia/(src|ext|stdlib|base)/|BenchmarkTools"),
+)
+DIALECT = Dialect(tomli_w.dumps, tomllib.loads, (TRACES,))  # its standard library has no JSON
+_USING = re.compile(r"^\s*(?:using|import)\s+([\w, ]+)", re.MULTILINE)
+
+
+class JuliaRuntime(Runtime):
+    @cached_property
+    def julia(self) -> JuliaInstall:
+        return find_julia(self.say)
+
+    def set_up(self) -> None:
+        _ = self.julia
+
+    def installed(self, packages: Iterable[str]) -> set[str] | None:
+        with suppress(XbenchError):  # measuring says what is wrong with Julia, if it comes to that
+            if julia := examine_julia(self.say):
+                return set(packages) & julia.packages.keys()
+        return None
+
+    def remedy(self, package: str) -> str:
+        return remedy(package)
+
+    def is_slow_to_start(self, variant: Variant) -> bool:
+        return True
+
+    def plan_start(self, case: Case, variant: Variant, jitter: float) -> Start:
+        julia, host, settings = self.julia, case.policies.julia_host, settings_for(case, jitter)
+        environment = environment_for(case) | _julia_environment(case, variant, julia)
+        obstacle = _juliacall_obstacle(case, variant, julia)
+        if obstacle and (variant.from_python or host == "juliacall"):
+            raise WorkerError("skipped", f"it needs juliacall: {obstacle}")
+        hosted = environment | _juliacall_environment(case, julia)
+        if variant.from_python:
+            launch = python_launch(Path(sys.executable), hosted | {"XBENCH_JULIACALL": "1"})
+            both = replace(launch.dialect, traces=(*launch.dialect.traces, TRACES))
+            return Start(replace(launch, dialect=both), settings)
+        if obstacle or host == "plain":
+            note = f"Julia ran in plain julia, timed by a standard-library loop: {obstacle}"
+            launch = _plain_launch(case, julia, environment)
+            return Start(launch, settings, None if host == "plain" else note)
+        script = str(PACKAGE / "worker" / "host_julia.py")
+        launch = Launch((sys.executable, "-P", script, _serve("juliacall")), hosted, DIALECT)
+        timer = "benchmarktools" if "BenchmarkTools" in julia.packages else "loop"
+        return Start(launch, replace(settings, timer=timer))
+
+    def imports(self, file: Path, text: str, roots: Sequence[Path]) -> Iterator[Path]:
+        """What it includes, and the package of its own project."""
+        included = [file.parent / name for name in quoted_paths(text) if name.endswith(".jl")]
+        used = [name for line in _USING.findall(text) for name in re.findall(r"\w+", line)]
+        own = [root / "src" / f"{name}.jl" for root in roots for name in used]
+        return filter(is_file, [*included, *own])
+
+    def foresee_full_cycle(self, samples: Sequence[Sample]) -> FullCycle | None:
+        """It follows from the temporaries that outlive young collections. Each collection catches
+        a call at another point, so the live heap jumps by about their size."""
+        live = [sample.live_bytes for sample in samples if sample.collections and sample.live_bytes]
+        if len(live) < 3:
+            return None
+        surviving = fmean(abs(later - earlier) for earlier, later in pairwise(live))
+        if not surviving:
+            return None
+        return FullCycle(FULL_AT_SURVIVAL * live[-1] / surviving, USUAL_FULL_NS)
+
+
+def _julia_environment(case: Case, variant: Variant, julia: JuliaInstall) -> dict[str, str]:
+    projects = (variant.julia_project, julia.project, data_root() / "julia")
+    recent = tuple(map(int, julia.version.split(".")[:2])) >= (1, 12)
+    return {
+        "JULIA_LOAD_PATH": os.pathsep.join([*(str(p) for p in projects if p), "@stdlib"]),
+        # From 1.12 on, Julia adds an interactive thread unless told not to.
+        "JULIA_NUM_THREADS": f"{case.threads},0" if recent else str(case.threads),
+        "JULIA_CUDA_GC_EARLY": "false",
+        "JULIA_CONDAPKG_BACKEND": "Null",
+    }
+
+
+def _juliacall_obstacle(case: Case, variant: Variant, julia: JuliaInstall) -> str | None:
+    if julia.juliacall_missing:
+        return julia.juliacall_missing
+    if case.compile.julia_cpu_target not in (None, "native"):
+        return "juliacall cannot set a CPU target."
+    theirs = _pythoncall_version(variant.julia_project)
+    if theirs not in (None, julia.packages.get("PythonCall")):
+        return f"your project's PythonCall {theirs} does not match xbench's juliacall."
+    return None
+
+
+def _pythoncall_version(project: Path | None) -> str | None:
+    for manifest in project.glob("*Manifest*.toml") if project else ():
+        try:
+            return str(tomllib.loads(manifest.read_text())["deps"]["PythonCall"][0]["version"])
+        except (OSError, ValueError, LookupError):
+            continue
+    return None
+
+
+def _compiler_options(case: Case) -> dict[str, str]:
+    options = {
+        "optimize": case.compile.julia_optimize,
+        "check-bounds": case.compile.julia_check_bounds,
+        "startup-file": "no",
+    }
+    return {name: str(value) for name, value in options.items() if value is not None}
+
+
+def _juliacall_environment(case: Case, julia: JuliaInstall) -> dict[str, str]:
+    options = {
+        **_compiler_options(case),
+        "exe": str(julia.executable),
+        "project": str(julia.project),
+        "handle-signals": "yes",  # without it, Julia's threads crash
+    }
+    return {f"PYTHON_JULIACALL_{k.upper().replace('-', '_')}": v for k, v in options.items()}
+
+
+def _plain_launch(case: Case, julia: JuliaInstall, environment: dict[str, str]) -> Launch:
+    options = _compiler_options(case)
+    if case.compile.julia_cpu_target:
+        options["cpu-target"] = case.compile.julia_cpu_target
+    flags = [f"--{name}={value}" for name, value in options.items()]
+    return Launch((str(julia.executable), *flags, "-e", _serve("plain")), environment, DIALECT)
+
+
+def _serve(host: str) -> str:
+    serve = f'Base.invokelatest(Base.require(Main, :XBench).serve, "{host}")'
+    return f"try {serve} catch error; showerror(stderr, error); exit(1) end"

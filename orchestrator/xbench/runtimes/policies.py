@@ -1,0 +1,60 @@
+"""A case's policies as an environment and settings, the same for every language."""
+
+import os
+
+import threadpoolctl
+
+from xbench.model.cases import Case
+from xbench.model.protocol import Configure
+
+THREAD_VARIABLES = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "BLIS_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+    "NUMBA_NUM_THREADS",
+    "NUMEXPR_NUM_THREADS",
+    "RAYON_NUM_THREADS",
+    "JULIA_NUM_GC_THREADS",
+)
+# Idle pools spin for well under a millisecond: long enough to span two calls, and short enough
+# to be asleep when a rival's slice starts.
+QUIET_POOLS = {
+    "OPENBLAS_THREAD_TIMEOUT": "20",
+    "GOMP_SPINCOUNT": "10000",
+    "KMP_BLOCKTIME": "1",
+    "JULIA_THREAD_SLEEP_THRESHOLD": "300000",
+}
+# glibc moves its thresholds as blocks are freed. Fixed, it takes all blocks from the heap and
+# keeps them, so earlier allocations cannot change what a later one costs.
+FIXED_ALLOCATOR = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(1 << 40)}
+BALLAST_BYTES = 96 << 20
+BALLAST_JITTER_BYTES = 16 << 20
+
+
+def settings_for(case: Case, jitter: float) -> Configure:
+    fixed = case.policies.allocator == "fixed"
+    return Configure(
+        threads=case.threads,
+        gc=case.policies.gc,
+        device=case.device,
+        tf32=case.policies.tf32,
+        ballast_bytes=fixed * (BALLAST_BYTES + int(jitter * BALLAST_JITTER_BYTES)),
+        threadpoolctl=threadpoolctl.__file__,
+    )
+
+
+def environment_for(case: Case) -> dict[str, str]:
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(("MALLOC_", "PYTHON_JULIACALL_", "OMP_WAIT_POLICY"))
+    }
+    return {
+        **inherited,
+        **dict.fromkeys(THREAD_VARIABLES, str(case.threads)),
+        **QUIET_POOLS,
+        "CUDA_DEVICE_ORDER": "PCI_BUS_ID",  # as nvidia-smi numbers them
+        **(FIXED_ALLOCATOR if case.policies.allocator == "fixed" else {}),
+    }

@@ -1,0 +1,136 @@
+"""Python's Runtime: its interpreter, its imports and its extras."""
+
+import ast
+import importlib.util
+import json
+import os
+import re
+import signal
+import sys
+import sysconfig
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from xbench.model.cases import Case, Variant
+from xbench.paths import PACKAGE
+from xbench.runtimes.base import Runtime, Start
+from xbench.runtimes.crashes import StackTraces
+from xbench.runtimes.files import files_under, mentioned, quoted_paths
+from xbench.runtimes.policies import environment_for, settings_for
+from xbench.runtimes.process import Dialect, Launch
+from xbench.spec.locations import is_file, is_folder
+
+# Import name → what pip is asked for. `xbench setup --extras` installs no other Python package.
+PYTHON_EXTRAS = {
+    "torch": "torch",
+    "numba": "numba",
+    "greenlet": "greenlet",
+    "distributed": "dask[distributed]",
+    "torchsort": "torchsort",
+}
+TRACES = StackTraces(
+    dump_signal=signal.SIGABRT,
+    frame=re.compile(r'^ +File "(/.+)", line (\d+) in ', re.MULTILINE),
+    not_users=re.compile(r"/lib/python3|-packages/|/xbench/worker/"),
+)
+DIALECT = Dialect(json.dumps, json.loads, (TRACES,))
+
+
+def default_python() -> Path:
+    """The active virtual environment's interpreter, if it still has one; else xbench's own."""
+    active = os.environ.get("VIRTUAL_ENV")
+    python = Path(active, "bin", "python") if active else None
+    return python if python and is_file(python) else Path(sys.executable)
+
+
+def python_launch(python: Path, environment: dict[str, str]) -> Launch:
+    boot = str(PACKAGE / "worker" / "boot.py")
+    command = (str(python), "-B", boot, sysconfig.get_path("platlib"))
+    tag = {"XBENCH_PYTHON_TAG": sys.implementation.cache_tag or ""}
+    return Launch(command, environment | tag, DIALECT)
+
+
+class PythonRuntime(Runtime):
+    def installed(self, packages: Iterable[str]) -> set[str]:
+        return {name for name in packages if importlib.util.find_spec(name.partition(".")[0])}
+
+    def remedy(self, package: str) -> str:
+        if package in PYTHON_EXTRAS:
+            return "Run `xbench setup --extras`."
+        return "Install it in the Python environment that runs this code."
+
+    def is_slow_to_start(self, variant: Variant) -> bool:
+        return variant.framework != "native" or bool(variant.requires)
+
+    def plan_start(self, case: Case, variant: Variant, jitter: float) -> Start:
+        launch = python_launch(variant.python or default_python(), environment_for(case))
+        return Start(launch, settings_for(case, jitter))
+
+    def imports(self, file: Path, text: str, roots: Sequence[Path]) -> Iterator[Path]:
+        root, places = _import_root(file), _import_path(file, text, roots)
+        yield from _loaded_by(".".join(file.relative_to(root).parts[:-1]), [root])
+        for module, level in _imported(text):
+            yield from _loaded_by(module, file.parents[level - 1 : level] if level else places)
+
+    def companions(self, file: Path, text: str, roots: Sequence[Path]) -> Iterator[Path]:
+        """A package may load any part of itself, and a quoted name may be a module's."""
+        places = _import_path(file, text, roots)
+        yield from _with_packages([file])
+        for name in quoted_paths(text):
+            yield from module_files(name, places)
+
+
+def module_files(module: str, roots: Sequence[Path]) -> Iterator[Path]:
+    """A module's file, or all of its package."""
+    return _with_packages(_loaded_by(module, roots))
+
+
+def _with_packages(files: Iterable[Path]) -> Iterator[Path]:
+    for file in files:
+        yield from files_under(file.parent) if file.name == "__init__.py" else [file]
+
+
+def _import_root(file: Path) -> Path:
+    """The folder that the worker puts on sys.path for this file."""
+    root = file.parent
+    while is_file(root / "__init__.py") and root.name.isidentifier():
+        root = root.parent
+    return root
+
+
+def _import_path(file: Path, text: str, roots: Sequence[Path]) -> list[Path]:
+    """Without installed packages. A folder that the file names may be one that it adds."""
+    places = [_import_root(file), *roots, *filter(is_folder, mentioned(file, text))]
+    return [place for place in places if not place.name.endswith("-packages")]
+
+
+def _loaded_by(module: str, roots: Sequence[Path]) -> Iterator[Path]:
+    """The files that importing it runs: each package on the way, and the module itself."""
+    parts = module.split(".")
+    for place in roots if all(part.isidentifier() for part in parts) else ():
+        for part in parts:
+            place /= part
+            compiled = place.parent.glob(f"{part}.*so") if is_folder(place.parent) else ()
+            yield from filter(is_file, (place / "__init__.py", place.with_suffix(".py"), *compiled))
+
+
+def _imported(text: str) -> Iterator[tuple[str, int]]:
+    """Each module, with the count of its leading dots. An imported name may be a module too."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(text)
+    except (SyntaxError, ValueError, RecursionError):  # it may be for a newer Python than this
+        found = re.findall(r"^\s*(?:from|import)\s+(\.*)([\w.]+)", text, re.MULTILINE)
+        yield from ((name, len(dots)) for dots, name in found)
+        return
+    for node in ast.walk(tree):
+        match node:
+            case ast.Import(names=names):
+                yield from ((alias.name, 0) for alias in names)
+            case ast.ImportFrom(module=module, names=names, level=level):
+                for alias in names:
+                    yield ".".join(filter(None, [module, alias.name.strip("*")])), level
+            case ast.Call(func=called, args=[ast.Constant(value=str() as name), *_]):
+                if ast.unparse(called).endswith(("import_module", "__import__")):
+                    yield name.lstrip("."), len(name) - len(name.lstrip("."))
