@@ -3,22 +3,20 @@
 import html
 import io
 import os
-import sys
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 
+from xbench.commands.compare import compare as compare_targets
 from xbench.commands.placement import Placement
-from xbench.commands.session import new_run
 from xbench.errors import XbenchError, suggest
 from xbench.model.results import Comparison, Run, VariantResult
 from xbench.paths import database_path
 from xbench.report.document import to_document
 from xbench.report.terminal import WIDTH, render_lines
-from xbench.spec.cases import build_cases
-from xbench.spec.options import Options
+from xbench.spec.options import OPTIONS, Options
 
 if TYPE_CHECKING:
     import altair
@@ -76,28 +74,19 @@ def compare(
     """Do what `xbench compare` does. Options have the flags' names, with `_` for `-`, and
     `params`, `inputs` and `variants` stand for the repeated ones. Bad input raises XbenchError.
     """
-    known = [field.name for field in fields(Options)]
-    for name in options.keys() - known:
-        raise XbenchError(f"compare() has no option '{name}'. {suggest(name, known)}")
+    for name in options.keys() - OPTIONS.keys():
+        raise XbenchError(f"compare() has no option '{name}'. {suggest(name, OPTIONS)}")
     for target in targets:
         if not isinstance(target, str | os.PathLike):
             raise XbenchError(
                 f"{target!r} cannot go to another process. "
                 "Save it in a file, and pass 'FILE:FUNCTION'."
             )
-    placement = Placement(scheduler, each_machine)
-    cases = build_cases([os.fspath(target) for target in targets], Options(**options))
-    placement.refuse_impossible(cases)
-    if chart:
-        from xbench.report.charts.figure import check_chart_path, save_chart
-
-        check_chart_path(Path(chart))
-    run = new_run(cases[0].command if len(cases) == 1 else f"xbench.compare{targets}")
-    outcome = placement.execute(cases, run, database_path(db), lambda _: None, _say)
-    if chart and outcome.comparisons:
-        save_chart(outcome.comparisons, Path(chart))
+    outcome = compare_targets(
+        [os.fspath(target) for target in targets],
+        Options(**options),
+        Placement(scheduler, each_machine),
+        database_path(db),
+        Path(chart) if chart else None,
+    )
     return Result(outcome.run, tuple(outcome.comparisons), outcome.exit_status(strict))
-
-
-def _say(text: str) -> None:
-    print(text, file=sys.stderr)

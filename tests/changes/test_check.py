@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 import made_up
+from xbench.analysis.regressions import judge_all
 from xbench.commands.check import pairing
 from xbench.commands.check.gate import check
-from xbench.commands.check.judgement import judge_all
 from xbench.commands.check.old_tree import export_tree
 from xbench.errors import XbenchError
 from xbench.report.pull_request import markdown
@@ -104,22 +104,22 @@ def test_the_exit_status_follows_the_outcome(new, outcome, status):
     assert (outcomes(checked), checked.exit_status) == ({"a": outcome}, status)
 
 
-def test_variants_that_are_new_gone_or_mended_are_listed_and_fail_nothing():
-    files = {"a.py": "100", "gone.py": "100", "mended.py": "broken"}
+def test_variants_that_are_new_gone_or_fixed_are_listed_and_fail_nothing():
+    files = {"a.py": "100", "gone.py": "100", "fixed.py": "broken"}
     commit({"suite.toml": SUITE, "work.toml": workload(*files), **files})
     Path("gone.py").unlink()
-    write({"work.toml": workload("a.py", "mended.py", "new.py"), "new.py": "9", "mended.py": "9"})
+    write({"work.toml": workload("a.py", "fixed.py", "new.py"), "new.py": "9", "fixed.py": "9"})
     checked = run_check()
     expected = {
         "a": "no-regression",
-        "mended": "not-compared",
+        "fixed": "not-compared",
         "new": "not-compared",
         "gone": "gone",
     }
     assert (outcomes(checked), checked.exit_status) == (expected, 0)
     text = "\n".join(markdown(checked))
     assert text.startswith("### xbench: no regression found, 2 not compared")
-    assert r"old code: failed: mended.py:1: \<oops\>" in text
+    assert r"old code: failed: fixed.py:1: \<oops\>" in text
 
 
 def test_a_new_size_is_compared_and_new_arguments_are_not():

@@ -5,9 +5,9 @@ import random
 
 import pytest
 
+from xbench.analysis.margin import LEAST_MARGIN, margin_from
 from xbench.analysis.statistics import log_interval
-from xbench.commands.selftest.margin import LEAST_MARGIN, margin_from
-from xbench.commands.selftest.trials import Trial
+from xbench.model.selftests import Trial
 
 
 def trial(ratio, low, high):

@@ -6,7 +6,7 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from xbench.cli.options import with_case_options
+from xbench.cli.options import case_options
 from xbench.errors import XbenchError
 from xbench.model.cases import Function, Policies, Stopping, Warmup
 from xbench.spec.cases import build_cases
@@ -28,7 +28,7 @@ def typed(command):
     app = typer.Typer()
 
     @app.command()
-    @with_case_options
+    @case_options()
     def compare(targets: list[str], options: Options):
         found.extend(build_cases(targets, options))
 

@@ -31,7 +31,7 @@ def result_for(case, **fields):
     return made_up.comparison("total", case_id=case_id(case), params=case.params, **fields)
 
 
-def sitting(plan, executor):
+def attempt(plan, executor):
     return carry_out(plan, "xbench run mine", lambda _: None, print, executor)
 
 
@@ -77,10 +77,10 @@ def test_resuming_measures_only_what_is_left_and_reports_the_whole(here):
             measured.append(case.params["n"])
             on_update(result_for(case))
 
-    first = sitting(plan(here, resume=True), interrupted)
-    assert "3 cases; 2 unfinished, 1 measured." in next(closing_lines(plan(here), first))
-    second = sitting(plan(here, resume=True), rest)
-    third = sitting(plan(here, resume=True), rest)
+    first = attempt(plan(here, resume=True), interrupted)
+    assert "3 cases; 2 unfinished, 1 measured." in next(closing_lines(plan(here).suite, first))
+    second = attempt(plan(here, resume=True), rest)
+    third = attempt(plan(here, resume=True), rest)
 
     assert measured == [10, 30]
     assert (first.exit_status(), second.exit_status()) == (130, 0)
@@ -97,11 +97,11 @@ def test_a_failure_before_the_interruption_still_fails_the_resumed_run(here):
         on_update(result_for(cases[0], variants=variants))
         raise KeyboardInterrupt
 
-    sitting(plan(here), failing)
+    attempt(plan(here), failing)
     resumed = plan(here, resume=True)
-    outcome = sitting(resumed, lambda cases, update, _: [update(result_for(c)) for c in cases])
+    outcome = attempt(resumed, lambda cases, update, _: [update(result_for(c)) for c in cases])
     assert outcome.exit_status() == 1
-    assert "failed: julia/loop in total n=10" in list(closing_lines(resumed, outcome))[1]
+    assert "failed: julia/loop in total n=10" in list(closing_lines(resumed.suite, outcome))[1]
 
 
 def test_the_time_left_follows_the_pace_and_not_the_first_guess(here):

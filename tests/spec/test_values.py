@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from xbench.errors import XbenchError
 from xbench.spec import expressions, values
 from xbench.spec.inputs import InputRecipe
-from xbench.spec.settings import PARSERS
+from xbench.spec.options import OPTIONS
 
 seeded = settings(derandomize=True, max_examples=300, deadline=None, database=None)
 
@@ -113,6 +113,6 @@ def test_any_text_is_either_read_or_refused_without_a_crash(tmp_path_factory, te
     recipe = InputRecipe("x", tmp_path_factory.getbasetemp(), "--input x", text=text)
     with suppress(XbenchError):
         assert recipe.at({"n": 3}).name == "x"
-    for parse in PARSERS.values():
+    for parse in (option.read for option in OPTIONS.values()):
         with suppress(XbenchError):
             assert parse(text) is not None

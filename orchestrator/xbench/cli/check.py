@@ -1,13 +1,13 @@
 """xbench check"""
 
 import json
-import sys
 from dataclasses import asdict
 from typing import Annotated
 
 import typer
 
 from xbench.cli.options import Json, case_options
+from xbench.messages import to_stderr
 from xbench.spec.options import Options
 
 
@@ -27,11 +27,7 @@ def check(
     """Measure the working tree against a commit. Exits with 3 on a regression."""
     from xbench.commands.check.gate import check
     from xbench.report.pull_request import markdown
-    from xbench.report.tables import printable
 
-    def say(message: str) -> None:
-        print(printable(message), file=sys.stderr)
-
-    checked = check(suite, against, options, tags or (), say)
+    checked = check(suite, against, options, tags or (), to_stderr)
     print(json.dumps(asdict(checked), indent=2) if as_json else "\n".join(markdown(checked)))
     raise typer.Exit(checked.exit_status)

@@ -1,14 +1,20 @@
 """`xbench compare`."""
 
-import json as json_module
-import shlex
-import sys
-from typing import Annotated
+from typing import Annotated, Final
 
 import typer
 
-from xbench.cli.options import Chart, Db, Json, Strict, with_case_options
-from xbench.cli.placement import EachMachine, Scheduler
+from xbench.cli.options import (
+    Chart,
+    Db,
+    EachMachine,
+    Json,
+    Scheduler,
+    Strict,
+    case_options,
+    typed_command,
+)
+from xbench.paths import database_path
 from xbench.spec.options import Options
 
 Targets = Annotated[
@@ -17,40 +23,22 @@ Targets = Annotated[
 ]
 
 
-@with_case_options
+@case_options()
 def compare(
     targets: Targets,
     options: Options,
     chart: Chart = None,
-    json: Json = False,
+    as_json: Json = False,
     strict: Strict = False,
     db: Db = None,
     scheduler: Scheduler = None,
     each_machine: EachMachine = False,
 ) -> None:
     """Measure the variants of one computation side by side, and say which is faster."""
+    from xbench.commands.compare import compare
     from xbench.commands.placement import Placement
-    from xbench.commands.session import new_run
-    from xbench.paths import database_path
-    from xbench.report.document import to_document
-    from xbench.report.live import LiveTable
-    from xbench.report.terminal import print_comparisons
-    from xbench.spec.cases import build_cases
 
-    placement = Placement(scheduler, each_machine)
-    cases = build_cases(targets, options)
-    placement.refuse_impossible(cases)
-    if chart:
-        from xbench.report.charts.figure import check_chart_path, save_chart
-
-        check_chart_path(chart)
-    run = new_run(shlex.join(["xbench", *sys.argv[1:]]))
-    with LiveTable(len(cases)) as live:
-        outcome = placement.execute(cases, run, database_path(db), live.update, live.say)
-    if json:
-        print(json_module.dumps(to_document(outcome.run, outcome.comparisons), indent=2))
-    else:
-        print_comparisons(outcome.comparisons)
-    if chart and outcome.comparisons:
-        save_chart(outcome.comparisons, chart)
+    placement, path = Placement(scheduler, each_machine), database_path(db)
+    show: Final = "json" if as_json else "text"
+    outcome = compare(targets, options, placement, path, chart, typed_command(), show)
     raise typer.Exit(outcome.exit_status(strict))

@@ -1,12 +1,12 @@
 """xbench doctor"""
 
 import json
-import sys
 from dataclasses import asdict
 
 import typer
 
 from xbench.cli.options import Json
+from xbench.messages import to_stderr
 
 
 def doctor(as_json: Json = False) -> None:
@@ -14,7 +14,7 @@ def doctor(as_json: Json = False) -> None:
     from xbench.report.checks import check_lines
     from xbench.runtimes.diagnosis import diagnose
 
-    checks = diagnose(lambda message: print(message, file=sys.stderr, flush=True))
+    checks = diagnose(to_stderr)
     if as_json:
         print(json.dumps([asdict(check) for check in checks], indent=2))
     else:

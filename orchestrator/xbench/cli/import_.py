@@ -1,12 +1,12 @@
 """xbench import"""
 
-import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from xbench.cli.options import Db
+from xbench.messages import printable, to_stderr
 from xbench.paths import database_path
 
 
@@ -26,7 +26,6 @@ def import_(
     db: Db = None,
 ) -> None:
     """Merge results from xbench, BenchmarkTools, pyperf, pytest-benchmark or hyperfine."""
-    from xbench.report.tables import printable
     from xbench.store.importers.timing import Hints
     from xbench.store.merge import import_files
 
@@ -34,4 +33,4 @@ def import_(
     for done in import_files(database_path(db), paths, Hints(machine, estimate)):
         print(printable(f"{done.path} ({done.kind}): {done.new} new, {done.known} already there"))
         for remark in done.remarks:
-            print(printable(f"{done.path}: {remark}"), file=sys.stderr)
+            to_stderr(f"{done.path}: {remark}")

@@ -22,6 +22,7 @@ from xbench.cli.show import show
 from xbench.cli.site import site
 from xbench.cli.sql import sql
 from xbench.errors import XbenchError
+from xbench.messages import to_stderr
 
 app = typer.Typer(
     help="Which is faster, Julia or Python, by how much, and is the comparison fair?",
@@ -55,7 +56,5 @@ def main() -> None:
     try:
         app(prog_name="xbench")
     except XbenchError as error:
-        from xbench.report.tables import printable
-
-        print("\n".join(map(printable, f"xbench: {error}".split("\n"))), file=sys.stderr)
+        to_stderr(f"xbench: {error}")
         sys.exit(2)

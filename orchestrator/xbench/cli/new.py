@@ -7,15 +7,6 @@ import typer
 
 def new(name: Annotated[str, typer.Argument(help="The workload's name, or FOLDER/NAME.")]) -> None:
     """Start a workload: a TOML, a Julia and a Python file."""
-    import shlex
+    from xbench.commands.new import new
 
-    from xbench.spec.catalogue import builtin_workloads, target_for, workload_files
-    from xbench.spec.locations import displayed
-    from xbench.spec.workload.scaffold import write_workload
-
-    files = write_workload(name)
-    print(f"Wrote {', '.join(map(displayed, files))}.")
-    target = target_for(files[0], workload_files())
-    if target in builtin_workloads():
-        print(f"In this folder it hides the built-in workload '{target}'.")
-    print(f"Measure it with: xbench compare {shlex.quote(target)}")
+    new(name)

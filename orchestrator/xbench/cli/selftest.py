@@ -1,11 +1,13 @@
 """`xbench selftest`."""
 
-import json as json_module
+import json
 from typing import Annotated
 
 import typer
 
 from xbench.cli.options import Db, Json
+from xbench.messages import to_stderr
+from xbench.paths import database_path
 from xbench.spec.options import Options
 
 Trials = Annotated[
@@ -26,19 +28,17 @@ def selftest(
     trials: Trials = 4,
     julia_host: JuliaHost = "auto",
     budget: Budget = "60",
-    json: Json = False,
+    as_json: Json = False,
     db: Db = None,
 ) -> None:
     """Find what this machine can resolve, and how far its ratios wander between runs."""
     from xbench.commands.selftest.session import run_selftest
-    from xbench.paths import database_path
     from xbench.report.selftest import print_outcome, to_document
-    from xbench.store.spool import to_stderr
 
     options = Options(julia_host=julia_host, budget=budget)
     outcome = run_selftest(trials, options, database_path(db), to_stderr)
-    if json:
-        print(json_module.dumps(to_document(outcome), indent=2))
+    if as_json:
+        print(json.dumps(to_document(outcome), indent=2))
     elif outcome.stored:
         print_outcome(outcome)
     raise typer.Exit(outcome.exit_status)

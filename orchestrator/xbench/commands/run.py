@@ -1,4 +1,4 @@
-"""One run of a suite: what is left to measure, and the results of all its sittings together."""
+"""The plan of a suite's run: what is left to measure, and what it finished before a resume."""
 
 from __future__ import annotations
 
@@ -7,11 +7,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from xbench.commands.session import Executor, Outcome, execute, new_run, refuse_impossible
+from xbench.commands.session import Executor, execute, new_run, refuse_impossible
 from xbench.measure.admission import obstacle
-from xbench.measure.batch import Say, Update, estimate_seconds
+from xbench.measure.batch import Update, estimate_seconds
+from xbench.messages import Say
 from xbench.model.cases import Case, DeviceSpec
 from xbench.model.identity import case_id
+from xbench.model.outcomes import Outcome
 from xbench.model.results import Comparison, Run
 from xbench.spec.options import Options
 from xbench.spec.suite.loader import Suite, load_suite

@@ -3,38 +3,24 @@
 import subprocess
 import uuid
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 from xbench import __version__
 from xbench.errors import XbenchError
 from xbench.measure.admission import obstacle
-from xbench.measure.batch import Say, Update, batches, measure_batch
+from xbench.measure.batch import Update, batches, measure_batch
+from xbench.messages import Say
 from xbench.model.cases import Case
 from xbench.model.identity import case_id
+from xbench.model.outcomes import Outcome as Outcome
 from xbench.model.results import Comparison, Run
 from xbench.store.read import machine_margin
 from xbench.store.recorder import Recorder
 
 # Measures cases, somewhere, and reports every record to the caller's thread.
 Executor = Callable[[Sequence[Case], Update, Say], None]
-
-
-@dataclass(frozen=True)
-class Outcome:
-    run: Run
-    comparisons: list[Comparison]  # without their slices, which are in the database
-    interrupted: bool = False
-    unsaved: int = 0
-
-    def exit_status(self, strict: bool = False) -> int:
-        variants = [variant for comparison in self.comparisons for variant in comparison.variants]
-        broken = any(variant.status not in ("ok", "skipped") for variant in variants)
-        flagged = any(not finding.accepted for variant in variants for finding in variant.findings)
-        if self.interrupted:
-            return 130
-        return 2 if self.unsaved else int(broken or (strict and flagged))
 
 
 def new_run(command: str, suite: str | None = None) -> Run:

@@ -6,13 +6,14 @@ import csv
 import io
 import json
 import textwrap
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
 from rich.cells import cell_len
 
-from xbench.report.tables import markdown_table, plain_table, printable
+from xbench.messages import Say, printable
+from xbench.report.tables import markdown_table, plain_table
 from xbench.store.query import Answer
 from xbench.store.spreadsheet import guard
 
@@ -39,7 +40,7 @@ def markdown_lines(answer: Answer) -> Iterator[str]:
     return markdown_table(answer.columns, _readable(answer), answer.numeric)
 
 
-def table_lines(answer: Answer, width: int | None, say: Callable[[str], None]) -> Iterator[str]:
+def table_lines(answer: Answer, width: int | None, say: Say) -> Iterator[str]:
     """A table that is wider than `width` is turned, with a line for each value."""
     rows = list(islice(_readable(answer), TABLE_ROWS + 1))
     lines = plain_table(answer.columns, rows[:TABLE_ROWS], answer.numeric)

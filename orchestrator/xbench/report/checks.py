@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from xbench.report.tables import printable
+from xbench.messages import printable
 from xbench.runtimes.diagnosis import Check
 
 

@@ -7,8 +7,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from xbench.messages import printable
 from xbench.model.cases import Scalar
-from xbench.report.tables import plain_table, printable
+from xbench.report.tables import plain_table
 from xbench.spec.inputs import InputRecipe
 from xbench.spec.locations import displayed
 from xbench.spec.options import Options

@@ -6,9 +6,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import get_args
 
-from xbench.commands.check.gate import Checked
-from xbench.commands.check.judgement import Judged, Outcome
 from xbench.model.labels import percent, percent_range
+from xbench.model.regressions import Checked, Judged, Outcome
 from xbench.report.tables import markdown_table, markdown_text
 from xbench.units import duration, plural
 

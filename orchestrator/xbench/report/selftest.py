@@ -4,8 +4,8 @@ import textwrap
 from dataclasses import asdict
 from typing import Any
 
-from xbench.commands.selftest.margin import MIN_REPEATS
-from xbench.commands.selftest.session import Outcome
+from xbench.analysis.margin import MIN_REPEATS
+from xbench.model.selftests import Outcome
 from xbench.report.terminal import WIDTH, make_console, plain
 from xbench.units import plural
 

@@ -3,49 +3,48 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from xbench.commands.run import Plan
-from xbench.commands.session import Outcome
 from xbench.model.cases import Case
 from xbench.model.identity import case_id, series_id
+from xbench.model.outcomes import Outcome
 from xbench.model.results import Comparison
 from xbench.report.listing import pairs, wrapped
 from xbench.report.progress import roughly
+from xbench.spec.suite.loader import Suite
 from xbench.units import plural
 
 MAX_LISTED = 10
 
-
-def plan_facts(plan: Plan) -> dict[str, Any]:
-    return {
-        "suite": plan.suite.name,
-        "estimated_s": plan.estimated_s,
-        "cases": [_facts(*pair) for pair in zip(plan.cases, plan.obstacles, strict=True)],
-    }
+Planned = Sequence[tuple[Case, str | None]]  # each case, and why this machine would skip it
 
 
-def plan_lines(plan: Plan) -> Iterator[str]:
-    for case, reason in zip(plan.cases, plan.obstacles, strict=True):
+def plan_facts(suite: Suite, planned: Planned, estimated_s: float) -> dict[str, Any]:
+    cases = [_facts(case, reason) for case, reason in planned]
+    return {"suite": suite.name, "estimated_s": estimated_s, "cases": cases}
+
+
+def plan_lines(suite: Suite, planned: Planned, estimated_s: float) -> Iterator[str]:
+    for case, reason in planned:
         yield from wrapped(_name(case), hang=4)
         if reason:
             yield from wrapped(f"skipped: {reason}", "  ")
-    skipped = len(plan.cases) - len(plan.measurable)
-    counts = plural(len(plan.cases), "case") + (f", {skipped:,} skipped here" if skipped else "")
+    skipped = sum(bool(reason) for _, reason in planned)
+    counts = plural(len(planned), "case") + (f", {skipped:,} skipped here" if skipped else "")
     yield ""
-    yield from wrapped(f"{plan.suite.name}: {counts}.")
-    if plan.measurable:
-        yield f"Estimated time: {roughly(plan.estimated_s)}, or more with slow calls or noise."
+    yield from wrapped(f"{suite.name}: {counts}.")
+    if skipped < len(planned):
+        yield f"Estimated time: {roughly(estimated_s)}, or more with slow calls or noise."
 
 
-def closing_lines(plan: Plan, outcome: Outcome) -> Iterator[str]:
+def closing_lines(suite: Suite, outcome: Outcome) -> Iterator[str]:
     """The tables of a long suite scroll away, so what went wrong is said again at the end."""
     states = Counter(map(_state, outcome.comparisons))
-    states["unfinished"] += len(plan.suite.cases) - len({c.case_id for c in outcome.comparisons})
+    states["unfinished"] += len(suite.cases) - len({c.case_id for c in outcome.comparisons})
     counts = ", ".join(f"{count:,} {state}" for state, count in states.items() if count)
-    total = plural(len(plan.suite.cases), "case")
-    yield from wrapped(f"{plan.suite.name}, run {outcome.run.run_id}: {total}; {counts}.")
+    total = plural(len(suite.cases), "case")
+    yield from wrapped(f"{suite.name}, run {outcome.run.run_id}: {total}; {counts}.")
     failures = [
         f"{variant.status}: {variant.name} in {_name(comparison)}"
         for comparison in outcome.comparisons

@@ -8,21 +8,32 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
-from typing import Any
 
 from xbench.errors import XbenchError
-from xbench.model.cases import Case, Compile, Gradient, Input, Mode, Policies, Scalar, Stopping
+from xbench.model.cases import (
+    Case,
+    Check,
+    Compile,
+    Gradient,
+    Input,
+    Mode,
+    Policies,
+    Scalar,
+    Stopping,
+)
 from xbench.spec import settings
 from xbench.spec.catalogue import find_workload, workload_files
-from xbench.spec.options import Options, assignments, flag
+from xbench.spec.options import OPTIONS, Options, arguments, assignments
 from xbench.spec.problems import about
-from xbench.spec.selection import FROM_PYTHON, asked_names, check_names, line_up
+from xbench.spec.selection import asked_names, check_names, line_up
 from xbench.spec.targets import adhoc_workload, input_options, is_function_target
 from xbench.spec.values import check_count
 from xbench.spec.workload.definition import Workload, known_name
 from xbench.spec.workload.loader import load_workload
 
-_SWEPT = ("mode", "device", "dtype", "threads")
+_SWEPT = [name for name, option in OPTIONS.items() if option.sweep]
+_AXES = [name for name in _SWEPT if name not in ("params", "preset")]  # each is a field of Case
+_PER_CASE = (*_SWEPT, "variants", "baseline")  # a case's command has its own value of these
 
 
 def build_cases(
@@ -43,20 +54,18 @@ class Sweep:
     """One workload under one set of options. Its size is known before any case is made."""
 
     def __init__(self, workload: Workload, targets: Sequence[str], options: Options) -> None:
-        self.parsed = settings.parse_options(options)
+        self.parsed = options.parsed()
         switches = {name: on for name, on in self.parsed.items() if isinstance(on, bool)}
         self.options = replace(options, **switches)  # type: ignore[arg-type]
         self.workload = workload
         self.targets = targets
         check_names(workload, self.options)
-        self.axes: list[list[Any]] = [
-            self.parsed.get("mode", workload.modes[:1]),
-            self.parsed.get("device", ["cpu"]),
-            self.parsed.get("dtype", [workload.dtype]),
-            self.parsed.get("threads", [1]),
-        ]
+        usual = {"mode": workload.modes[0], "dtype": workload.dtype}
+        self.usual = {name: usual.get(name, getattr(Case, name)) for name in _AXES}
+        self.axes = {name: self.parsed.get(name, [self.usual[name]]) for name in _AXES}
         with about("--preset"):
-            names = [known_name(n, list(workload.presets), "preset") for n in self._presets()]
+            asked = self.parsed.get("preset", [])
+            names = [known_name(name, list(workload.presets), "preset") for name in asked]
         self.presets = [workload.presets[name] for name in names] or [{}]
         self.swept: dict[str, list[Scalar]] = {}
         for name, given in assignments(options.params, "params").items():
@@ -66,24 +75,23 @@ class Sweep:
 
     @property
     def count(self) -> int:
-        return math.prod(map(len, [*self.axes, self.presets, *self.swept.values()]))
+        return math.prod(map(len, [*self.axes.values(), self.presets, *self.swept.values()]))
 
     def cases(self) -> Iterator[Case]:
         points = [(params, self._inputs(params)) for params in self._points()]
-        check = settings.check_for(self.workload.check, self.options, self.parsed)
-        shared = _shared_flags(self.options)
-        for mode, device, dtype, threads in product(*self.axes):
-            lineup = line_up(self.workload, self.options, mode, device)
+        check = self._check()
+        shared = _flags({k: v for k, v in self.options.given().items() if k not in _PER_CASE})
+        for chosen in product(*self.axes.values()):
+            axes = dict(zip(self.axes, chosen, strict=True))
+            mode = axes["mode"]
+            lineup = line_up(self.workload, self.options, mode, axes["device"])
             template = Case(
                 workload=self.workload.name,
                 inputs=(),
                 variants=lineup.variants,
                 baseline=lineup.baseline,
                 reference=lineup.reference,
-                mode=mode,
-                device=device,
-                dtype=dtype,
-                threads=threads,
+                **axes,
                 seed=self.parsed.get("seed", 0),
                 check=check,
                 policies=settings.group(Policies, self.parsed),
@@ -94,14 +102,19 @@ class Sweep:
                 adhoc=self.workload.path is None,
                 skip_reason=lineup.skip_reason,
             )
-            flags = [*self._axis_flags(template), *self._variant_flags(mode), *shared]
+            unusual = {name: value for name, value in axes.items() if value != self.usual[name]}
+            flags = [*_flags(unusual), *self._variant_flags(mode), *shared]
             for params, inputs in points:
-                command = self._command(params, flags)
+                words = [*self.targets, *arguments("params", params), *flags]
+                command = shlex.join(["xbench", "compare", *words])
                 case = replace(template, params=params, inputs=inputs, command=command)
                 yield self._with_gradient(case) if mode == "gradient" else case
 
-    def _presets(self) -> list[str]:
-        return list(self.parsed.get("preset", []))
+    def _check(self) -> Check:
+        tolerances = {name: self.parsed[name] for name in ("rtol", "atol") if name in self.parsed}
+        with about("--check"):
+            check = replace(self.workload.check, **tolerances)
+            return settings.with_checker(check, self.options.check, Path.cwd())
 
     def _points(self) -> list[dict[str, Scalar]]:
         points = (
@@ -126,31 +139,13 @@ class Sweep:
         inputs = (*case.inputs, recipe.incoming.at(case.params))
         return replace(case, inputs=inputs, gradient=gradient)
 
-    def _axis_flags(self, case: Case) -> list[str]:
-        usual = (self.workload.modes[0], "cpu", self.workload.dtype, 1)
-        pairs = [
-            (name, getattr(case, name), same) for name, same in zip(_SWEPT, usual, strict=True)
-        ]
-        return [
-            word for name, value, same in pairs if value != same for word in _words(name, value)
-        ]
-
     def _variant_flags(self, mode: Mode) -> list[str]:
         """Only variants that have the mode, since naming another is an error in a lone case."""
         able = {form.variant.name for form in self.workload.forms if form.mode == mode}
         asked = asked_names(self.workload, self.options)
         names = [name for name in asked if name in able] or asked
-        words = [word for name in names for word in _words("variants", name)]
-        baseline = self.options.baseline
-        if baseline and baseline.removesuffix(FROM_PYTHON) in able:
-            words += _words("baseline", baseline)
-        return words
-
-    def _command(self, params: Mapping[str, Scalar], flags: list[str]) -> str:
-        words = [
-            word for pair in params.items() for word in _words("params", "=".join(map(str, pair)))
-        ]
-        return shlex.join(["xbench", "compare", *self.targets, *words, *flags])
+        baseline = self.options.baseline if self.options.baseline_variant in able else None
+        return arguments("variants", names) + (arguments("baseline", baseline) if baseline else [])
 
 
 def _sweeps(targets: Sequence[str], options: Options, builtin_root: Path | None) -> list[Sweep]:
@@ -160,7 +155,7 @@ def _sweeps(targets: Sequence[str], options: Options, builtin_root: Path | None)
         )
     named = [target for target in targets if not is_function_target(target)]
     if not named:
-        if settings.parse_options(options).get("mode", ["forward"]) != ["forward"]:
+        if options.parsed().get("mode", ["forward"]) != ["forward"]:
             raise XbenchError(
                 "FILE:FUNCTION targets have only the forward mode. Gradient and task modes need "
                 "a workload file: start one with `xbench new NAME`."
@@ -191,10 +186,10 @@ def _with_inputs(workload: Workload, options: Options) -> Workload:
 
 def _refuse_idle_names(sweep: Sweep) -> None:
     """A variant asked for by name must not vanish from the results in silence."""
-    workload, options, modes = sweep.workload, sweep.options, sweep.axes[0]
+    workload, options, modes = sweep.workload, sweep.options, sweep.axes["mode"]
     if not set(modes) & set(workload.modes):
         return
-    baseline = [options.baseline.removesuffix(FROM_PYTHON)] if options.baseline else []
+    baseline = [options.baseline_variant] if options.baseline_variant else []
     for name in [*asked_names(workload, options), *baseline]:
         own = [form.mode for form in workload.forms if form.variant.name == name]
         if not set(own) & set(modes):
@@ -204,18 +199,5 @@ def _refuse_idle_names(sweep: Sweep) -> None:
             )
 
 
-def _shared_flags(options: Options) -> list[str]:
-    words = []
-    for name, value in options.given().items():
-        if name == "inputs":
-            for pair in assignments(value, name).items():
-                words += _words(name, "=".join(map(str, pair)))
-        elif name not in (*_SWEPT, "params", "preset", "variants", "baseline"):
-            words += _words(name, value)
-    return words
-
-
-def _words(name: str, value: object) -> list[str]:
-    if isinstance(value, bool) and name != "julia_check_bounds":
-        return [flag(name)] if value else []
-    return [flag(name), str(value)]
+def _flags(options: Mapping[str, object]) -> list[str]:
+    return [word for name, value in options.items() for word in arguments(name, value)]

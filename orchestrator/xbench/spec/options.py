@@ -1,68 +1,202 @@
-"""What a user asked for, as they typed it. None, or nothing, leaves the default."""
+"""The options that shape cases, each declared once.
 
+The command line, `xbench.compare`, suites and a case's own command all follow from `Options`. A
+parsed value fills the field of the same name in Policies, Compile or Stopping. `xbench --help`
+loads this file, so it imports nothing heavy.
+"""
+
+# ruff: noqa: RUF009 (_option makes a field, not a shared default)
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
 from xbench.errors import XbenchError
-from xbench.spec.values import shown
+from xbench.spec import locations, settings, values
+from xbench.spec.problems import about
+from xbench.spec.settings import between, choice
 
-Assignments = str | Sequence[str] | Mapping[str, Any]
+FROM_PYTHON = " (from Python)"  # ends the name of a variant that --from-python adds
+
+Assignments = str | Sequence[str] | Mapping[str, Any]  # ["n=10,100"] or {"n": [10, 100]}
 Swept = str | Sequence[str]
 
 
 @dataclass(frozen=True)
-class Options:
-    """The options of `xbench compare` that shape cases. Texts and plain Python values both do."""
+class Option:
+    """How one option is typed, described and read."""
 
-    params: Assignments = ()  # ["n=10,100"] or {"n": [10, 100]}
-    inputs: Assignments = ()  # ["x=uniform(n)"] or {"x": "uniform(n)", "k": 3}
-    preset: Swept | None = None
-    variants: Swept = ()
-    all_variants: bool | None = None
-    baseline: str | None = None
-    from_python: bool | None = None
-    control: bool | None = None
-    mode: Swept | None = None
-    device: Swept | None = None
-    dtype: Swept | None = None
-    threads: str | int | Sequence[int] | None = None
-    seed: str | int | None = None
-    warmup: str | int | None = None
-    gc: str | None = None
-    allocator: str | None = None
-    julia_host: str | None = None
-    calls: str | int | None = None
-    tf32: bool | None = None
-    flush_l2: bool | None = None
-    julia_optimize: str | int | None = None
-    julia_cpu_target: str | None = None
-    julia_check_bounds: str | bool | None = None
-    torch_compile: bool | None = None
-    precision: str | float | None = None
-    tolerance: str | float | None = None
-    budget: str | float | None = None
-    quick: bool | None = None
-    timeout: str | float | None = None
-    compile_timeout: str | float | None = None
-    rtol: str | float | None = None
-    atol: str | float | None = None
-    check: str | None = None
-    output: str | None = None
-    python: str | Path | None = None
-    julia_project: str | Path | None = None
+    metavar: str | None  # None for a switch
+    help: str
+    parse: Callable[[object], Any] | None = None  # None: it stays text, to be read with a workload
+    sweep: Callable[[object], Sequence[object]] | None = None  # splits it into one value a case
+    repeated: str | None = None  # the flag's name, where it is given once for each item
+    locate: Callable[[str, Path], object] | None = None  # resolves a path from a suite's folder
+    in_suite: bool = True
+
+    def read(self, given: object) -> Any:
+        """The parsed value, or the list of them for a sweep."""
+        if self.parse is None:
+            return given
+        if self.sweep is None:
+            return self.parse(given)
+        return list(dict.fromkeys(map(self.parse, self.sweep(given))))
+
+
+def _option(*declared: Any, **more: Any) -> Any:
+    return field(default=None, metadata={"option": Option(*declared, **more)})
+
+
+def _switch(text: str) -> Any:
+    return _option(None, text, values.boolean)
+
+
+@dataclass(frozen=True)
+class Options:
+    """What a user asked for, as text or as plain Python values. None leaves the default."""
+
+    params: Assignments | None = _option(
+        "NAME=VALUES",
+        "Set or sweep a parameter: n=1000, n=10,100 or n=10..1e6x10.",
+        repeated="param",
+        sweep=values.items,
+    )
+    inputs: Assignments | None = _option(
+        "NAME=VALUE",
+        "An argument, in order: 'x=uniform(1000)', k=3 or x=data.npy.",
+        repeated="input",
+        in_suite=False,
+    )
+    preset: Swept | None = _option(
+        "NAME", "Take parameters from one of the workload's presets.", str, sweep=values.items
+    )
+    variants: Swept | None = _option(
+        "NAME", "Measure this variant; repeat for more.", repeated="variant"
+    )
+    all_variants: bool | None = _switch("Also measure the variants that start slowly.")
+    baseline: str | None = _option("NAME", "The variant that ratios are taken against.")
+    from_python: bool | None = _switch("Also time each Julia variant as called from Python.")
+    control: bool | None = _switch("Measure the baseline a second time, to show the noise.")
+    mode: Swept | None = _option(
+        "LIST",
+        "forward, gradient or task. [default: forward]",
+        choice(*settings.MODES),
+        sweep=values.items,
+    )
+    device: Swept | None = _option(
+        "LIST", "cpu or cuda. [default: cpu]", settings.device, sweep=values.items
+    )
+    dtype: Swept | None = _option(
+        "LIST",
+        "float16, float32 or float64. [default: the workload's]",
+        settings.case_dtype,
+        sweep=values.items,
+    )
+    threads: str | int | Sequence[int] | None = _option(
+        "LIST", "Threads on each side. [default: 1]", between(1, 65_536), sweep=values.numbers
+    )
+    seed: str | int | None = _option(
+        "N", "Seed of the inputs. [default: 0]", between(0, values.MAX_INTEGER)
+    )
+    warmup: str | int | None = _option(
+        "RULE",
+        "auto, none, a count of calls, or a time such as 0.5s. [default: auto]",
+        settings.warmup,
+    )
+    gc: str | None = _option(
+        "POLICY",
+        "Garbage collection: on, between or off. [default: on]",
+        choice("on", "between", "off", true="on", false="off"),
+    )
+    allocator: str | None = _option(
+        "POLICY", "fixed or system. [default: fixed]", choice("fixed", "system")
+    )
+    julia_host: str | None = _option(
+        "HOST", "auto, juliacall or plain. [default: auto]", choice("auto", "juliacall", "plain")
+    )
+    calls: str | int | None = _option(
+        "N", "Time this many single calls a replicate, for percentiles.", between(1, 1_000_000)
+    )
+    tf32: bool | None = _switch("Allow TF32 arithmetic on the GPU.")
+    flush_l2: bool | None = _switch("Flush the GPU's L2 cache between calls.")
+    julia_optimize: str | int | None = _option("0-3", "Julia's optimisation level.", between(0, 3))
+    julia_cpu_target: str | None = _option(
+        "NAME", "The CPU that Julia compiles for, such as generic.", settings.cpu_target
+    )
+    julia_check_bounds: str | bool | None = _option(
+        "WHEN",
+        "Julia's bounds checks: yes, no or auto.",
+        choice("yes", "no", "auto", true="yes", false="no"),
+    )
+    torch_compile: bool | None = _switch("Wrap every torch variant in torch.compile.")
+    precision: str | float | None = _option(
+        "SHARE", "Stop once each ratio is known this closely. [default: 3%]", values.fraction
+    )
+    tolerance: str | float | None = _option(
+        "SHARE", "Differences inside this count as the same. [default: 5%]", values.fraction
+    )
+    budget: str | float | None = _option(
+        "SECONDS", "Stop a comparison after this long. [default: 60]", values.seconds
+    )
+    quick: bool | None = _switch("Take one replicate, for a provisional result.")
+    timeout: str | float | None = _option(
+        "SECONDS", "The longest that one call may take. [default: 120]", values.seconds
+    )
+    compile_timeout: str | float | None = _option(
+        "SECONDS", "The longest for loading and compiling. [default: 600]", values.seconds
+    )
+    rtol: str | float | None = _option(
+        "NUMBER", "Relative tolerance of the output check.", values.not_negative
+    )
+    atol: str | float | None = _option(
+        "NUMBER", "Absolute tolerance of the output check.", values.not_negative
+    )
+    check: str | None = _option(
+        "FILE:FUNCTION",
+        "Check outputs with a Python f(actual, expected), or 'none'.",
+        locate=settings.checker_from,
+    )
+    output: str | None = _option("ARG", "The input that the functions write their result into.")
+    python: str | Path | None = _option(
+        "PATH",
+        "The Python to measure in. [default: the active environment]",
+        locate=locations.interpreter,
+    )
+    julia_project: str | Path | None = _option(
+        "DIR",
+        "The Julia project. [default: the one nearest the file]",
+        locate=locations.julia_project,
+    )
 
     def given(self) -> dict[str, Any]:
         """The options that are set."""
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
-        return {name: value for name, value in values.items() if _is_set(value)}
+        return {name: value for name in OPTIONS if _is_set(value := getattr(self, name))}
+
+    def parsed(self) -> dict[str, Any]:
+        """The value of each option that is set, and whose meaning needs no workload."""
+        parsed = {}
+        for name, value in self.given().items():
+            if OPTIONS[name].parse:
+                with about(flag(name)):
+                    parsed[name] = OPTIONS[name].read(value)
+        if "timeout" in parsed:
+            # Someone who bounds a call tightly does not expect to wait ten minutes for the first.
+            parsed.setdefault("compile_timeout", max(60.0, 5 * parsed["timeout"]))
+        return parsed
 
     def overridden_by(self, other: Options) -> Options:
         params = assignments(self.params, "params") | assignments(other.params, "params")
         return replace(replace(self, **other.given()), params=params)
+
+    @property
+    def baseline_variant(self) -> str | None:
+        """The workload's own variant that --baseline names, whether called from Python or not."""
+        return self.baseline and self.baseline.removesuffix(FROM_PYTHON)
+
+
+OPTIONS: dict[str, Option] = {each.name: each.metadata["option"] for each in fields(Options)}
 
 
 def _is_set(value: object) -> bool:
@@ -71,8 +205,17 @@ def _is_set(value: object) -> bool:
 
 def flag(name: str) -> str:
     """The command line's name for an option."""
-    singular = {"params": "param", "inputs": "input", "variants": "variant"}
-    return "--" + singular.get(name, name).replace("_", "-")
+    return "--" + (OPTIONS[name].repeated or name).replace("_", "-")
+
+
+def arguments(name: str, value: Any) -> list[str]:
+    """The words that give an option this value on the command line."""
+    if OPTIONS[name].metavar is None:
+        return [flag(name)] if value else []
+    if isinstance(value, Mapping):
+        value = [f"{key}={item}" for key, item in value.items()]
+    items = value if OPTIONS[name].repeated and not isinstance(value, str) else [value]
+    return [word for item in items for word in (flag(name), str(item))]
 
 
 def assignments(given: Assignments | None, option: str) -> dict[str, Any]:
@@ -85,7 +228,8 @@ def assignments(given: Assignments | None, option: str) -> dict[str, Any]:
         if not (equals and name.isidentifier() and value):
             example = "n=1000" if option == "params" else "'x=uniform(1000)'"
             raise XbenchError(
-                f"{flag(option)} {shown(text)} is not NAME=VALUE. Write {flag(option)} {example}."
+                f"{flag(option)} {values.shown(text)} is not NAME=VALUE. "
+                f"Write {flag(option)} {example}."
             )
         if name in found:
             raise XbenchError(f"{flag(option)} sets '{name}' twice. Give each name once.")

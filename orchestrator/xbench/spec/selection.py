@@ -9,12 +9,10 @@ from pathlib import Path
 from xbench.errors import XbenchError, suggest
 from xbench.model.cases import Mode, Variant
 from xbench.spec import locations, values
-from xbench.spec.options import Options
+from xbench.spec.options import FROM_PYTHON, Options
 from xbench.spec.problems import about
 from xbench.spec.targets import unused_name
 from xbench.spec.workload.definition import Form, Workload, known_name
-
-FROM_PYTHON = " (from Python)"
 
 
 @dataclass(frozen=True)
@@ -38,8 +36,8 @@ def check_names(workload: Workload, options: Options) -> None:
     known = workload.variant_names
     named = [("--variant", name) for name in asked_names(workload, options)]
     if options.baseline is not None:
-        suffix = FROM_PYTHON if options.from_python else ""
-        named.append(("--baseline", options.baseline.removesuffix(suffix)))
+        own = options.baseline_variant if options.from_python else options.baseline
+        named.append(("--baseline", own or ""))
     for option, name in named:
         if name not in known:
             ending = [other for other in known if other.endswith((f"/{name}", f":{name}"))]
@@ -80,7 +78,7 @@ def _choose(workload: Workload, forms: list[Form], options: Options, device: str
         # A variant written for the GPU alone is not worth a skipped row in every CPU table.
         offered = [form for form in forms if device != "cpu" or device in form.devices] or forms
         chosen = [form for form in offered if form.default or options.all_variants] or offered
-    baseline = by_name.get((options.baseline or "").removesuffix(FROM_PYTHON))
+    baseline = by_name.get(options.baseline_variant or "")
     return [baseline, *chosen] if chosen and baseline and baseline not in chosen else chosen
 
 

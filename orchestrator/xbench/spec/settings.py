@@ -1,4 +1,4 @@
-"""Options as typed → policies, compiler settings, stopping rules and the axes of a sweep."""
+"""Parsers of the settings that options, workloads and suites share."""
 
 from __future__ import annotations
 
@@ -12,8 +12,6 @@ from typing import Any, TypeVar
 from xbench.errors import XbenchError
 from xbench.model.cases import Check, Compile, Mode, Policies, Stopping, Warmup
 from xbench.spec import locations, values
-from xbench.spec.options import Options, flag
-from xbench.spec.problems import about
 
 MODES: tuple[Mode, ...] = ("forward", "gradient", "task")
 DEVICES = ("cpu", "cuda")
@@ -71,7 +69,13 @@ def with_checker(check: Check, text: str | None, folder: Path) -> Check:
     return replace(check, enabled=True, function=locations.python_function(str(text), folder))
 
 
-def _warmup(value: object) -> Warmup:
+def checker_from(text: str, folder: Path) -> str:
+    """The value of --check, with its file found from `folder`."""
+    function = with_checker(Check(), text, folder).function
+    return f"{function.file}:{function.name}" if function else text
+
+
+def warmup(value: object) -> Warmup:
     text = str(value).strip().lower()
     if text == "auto":
         return Warmup()
@@ -88,74 +92,21 @@ def _warmup(value: object) -> Warmup:
         ) from None
 
 
-def _cpu_target(value: object) -> str:
+def cpu_target(value: object) -> str:
     if not re.fullmatch(r"\w[\w,;+().-]*", str(value), re.ASCII):
         raise XbenchError(f"{values.shown(value)} is not a CPU target, such as generic or native.")
     return str(value).lower()
 
 
-def _switch(value: object) -> bool:
-    return values.word(value, ("true", "false")) == "true"
-
-
-def _choice(*choices: str, **aliases: str) -> Callable[[object], str]:
+def choice(*choices: str, **aliases: str) -> Callable[[object], str]:
     return lambda value: values.word(value, choices, aliases)
 
 
-def _swept(parse: Callable[[object], Any]) -> Callable[[object], list[Any]]:
-    return lambda value: list(dict.fromkeys(map(parse, values.items(value))))
-
-
-# Options whose meaning does not depend on the workload. Each takes whatever a user might give.
-PARSERS: dict[str, Callable[[object], Any]] = {
-    "mode": _swept(_choice(*MODES)),
-    "device": _swept(device),
-    "dtype": _swept(case_dtype),
-    "threads": lambda value: [values.whole(count, 1, 65_536) for count in values.numbers(value)],
-    "preset": _swept(str),
-    "seed": lambda value: values.whole(value, 0),
-    "warmup": _warmup,
-    "gc": _choice("on", "between", "off", true="on", false="off"),
-    "allocator": _choice("fixed", "system"),
-    "julia_host": _choice("auto", "juliacall", "plain"),
-    "calls": lambda value: values.whole(value, 1, 1_000_000),
-    "julia_optimize": lambda value: values.whole(value, 0, 3),
-    "julia_cpu_target": _cpu_target,
-    "julia_check_bounds": _choice("yes", "no", "auto", true="yes", false="no"),
-    "precision": values.fraction,
-    "tolerance": values.fraction,
-    "budget": values.seconds,
-    "timeout": values.seconds,
-    "compile_timeout": values.seconds,
-    "rtol": values.not_negative,
-    "atol": values.not_negative,
-    **dict.fromkeys(
-        ("all_variants", "from_python", "control", "tf32", "flush_l2", "torch_compile", "quick"),
-        _switch,
-    ),
-}
-
-
-def parse_options(options: Options) -> dict[str, Any]:
-    """The value of each option in PARSERS that is set."""
-    parsed = {}
-    for name, value in options.given().items():
-        if name in PARSERS:
-            with about(flag(name)):
-                parsed[name] = PARSERS[name](value)
-    if "timeout" in parsed:
-        # Someone who bounds a call tightly does not expect to wait ten minutes for the first one.
-        parsed.setdefault("compile_timeout", max(60.0, 5 * parsed["timeout"]))
-    return parsed
+def between(low: int, high: int) -> Callable[[object], int]:
+    return lambda value: values.whole(value, low, high)
 
 
 def group(kind: type[Group], parsed: dict[str, Any]) -> Group:
     """One group of settings. Its fields are named after the options, with _s for seconds."""
     options = {field.name: field.name.removesuffix("_s") for field in fields(kind)}
     return kind(**{name: parsed[option] for name, option in options.items() if option in parsed})
-
-
-def check_for(base: Check, options: Options, parsed: dict[str, Any]) -> Check:
-    check = replace(base, **{name: parsed[name] for name in ("rtol", "atol") if name in parsed})
-    with about("--check"):
-        return with_checker(check, options.check, Path.cwd())

@@ -94,6 +94,10 @@ def word(value: object, choices: Iterable[Word], aliases: Mapping[str, str] | No
     raise XbenchError(f"{shown(value)} is not known. {suggest(text, known)}")
 
 
+def boolean(value: object) -> bool:
+    return word(value, ("true", "false")) == "true"
+
+
 def items(value: object) -> list[object]:
     """The items of a comma list, of a Python collection, or a lone value."""
     if isinstance(value, str):

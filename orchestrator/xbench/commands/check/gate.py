@@ -8,43 +8,26 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
-from xbench.commands.check.judgement import Judged, corrected_confidence, judge_all
+from xbench.analysis.regressions import corrected_confidence, judge_all
 from xbench.commands.check.old_tree import export_tree
-from xbench.commands.check.pairing import Pair, Plan, plan
+from xbench.commands.check.pairing import Plan, plan
 from xbench.errors import XbenchError
 from xbench.measure.batch import batches, measure_batch
+from xbench.messages import Say
 from xbench.model.cases import Case
 from xbench.model.labels import case_label
+from xbench.model.regressions import Checked, Judged, Pair
 from xbench.model.results import Comparison
 from xbench.runtimes.scratch import scratch_folder
 from xbench.spec.options import Options
 
-Say = Callable[[str], None]
 Measure = Callable[[tuple[Case, ...], Callable[[Comparison], None], Say], None]
 
 # Marks which pair a result belongs to: two pairs can be the same case.
 _PAIR = "check pair"
-
-
-@dataclass(frozen=True)
-class Checked:
-    suite: str
-    against: str
-    commit: str
-    confidence: float  # of each interval
-    results: list[Judged]
-    notes: list[str]
-    interrupted: bool = False
-
-    @property
-    def exit_status(self) -> int:
-        outcomes = {result.outcome for result in self.results}
-        if self.interrupted:
-            return 130
-        return 3 if "regression" in outcomes else 1 if "failed" in outcomes else 0
 
 
 def check(

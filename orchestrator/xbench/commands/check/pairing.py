@@ -12,19 +12,10 @@ from xbench.commands.check.old_tree import OldTree, outside_project
 from xbench.errors import XbenchError
 from xbench.model.cases import Case, Variant
 from xbench.model.labels import case_label
+from xbench.model.regressions import Pair
 from xbench.paths import data_root
 from xbench.spec.options import Options
 from xbench.spec.suite.loader import load_suite
-
-OLD = " (old)"
-
-
-@dataclass(frozen=True)
-class Pair:
-    """`case` has the new variant, then the old one unless `alone` says why there is none."""
-
-    case: Case
-    alone: str | None = None
 
 
 @dataclass(frozen=True)
@@ -112,7 +103,7 @@ def _old_side(old: Variant, new: Variant, tree: OldTree, projects: dict[Path, Pa
     file = old.function.file
     return replace(
         old,
-        name=new.name + OLD,
+        name=f"{new.name} (old)",  # for messages; a Pair tells its sides apart by position
         function=replace(old.function, file=file and tree.twin(file)),
         python=new.python,
         python_path=tuple(map(tree.twin, new.python_path)),

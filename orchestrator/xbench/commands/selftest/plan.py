@@ -3,19 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
 
 from xbench.model.cases import Case, Check, Function, Input, Variant
-from xbench.model.languages import Language
+from xbench.model.languages import LANGUAGES, Language
+from xbench.model.selftests import Kind
 from xbench.paths import data_root
 from xbench.spec.cases import build_cases
 from xbench.spec.options import Options
 
-Kind = Literal["identical", "planted", "floor", "cross-language"]
-
-KERNELS: dict[Language, Path] = {
-    "julia": Path(__file__).parent / "kernels" / "passes.jl",
-    "python": Path(__file__).parent / "kernels" / "passes.py",
+KERNELS = {
+    language: Path(__file__).parent / "kernels" / f"passes{traits.suffix}"
+    for language, traits in LANGUAGES.items()
 }
 PLANTED_PERCENTS = (3, 5, 10)  # the kernels make 100 passes, so each extra one is 1%
 ELEMENTS = 500

@@ -2,34 +2,23 @@
 
 import time
 import uuid
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from xbench.commands.selftest.figures import figures_of, usable
-from xbench.commands.selftest.margin import margin_from
+from xbench.analysis.margin import margin_from
+from xbench.analysis.selftest_figures import figures_of, usable
 from xbench.commands.selftest.plan import Plan, Probe
-from xbench.commands.selftest.trials import Trial, run_probes
+from xbench.commands.selftest.trials import run_probes
 from xbench.commands.session import Executor
-from xbench.measure.batch import Say, measure_batch
+from xbench.measure.batch import measure_batch
+from xbench.messages import Say
 from xbench.model.results import Selftest
+from xbench.model.selftests import Outcome, Trial
 from xbench.report.progress import roughly
 from xbench.runtimes.machine import this_machine
 from xbench.spec.options import Options
 from xbench.store import database
 from xbench.store.selftests import save_selftest
-
-
-@dataclass(frozen=True)
-class Outcome:
-    selftest: Selftest
-    trials: list[Trial]
-    interrupted: bool
-    stored: bool
-
-    @property
-    def exit_status(self) -> int:
-        return 130 if self.interrupted else int(any(trial.problem for trial in self.trials))
 
 
 def run_selftest(

@@ -1,39 +1,15 @@
 """Runs probes through the measuring code that every comparison uses. None of them is stored."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from xbench.commands.selftest.plan import Kind, Probe
+from xbench.commands.selftest.plan import Probe
 from xbench.commands.session import Executor
 from xbench.errors import XbenchError
-from xbench.measure.batch import Say, measure_batch
-from xbench.model.results import Comparison, Verdict
-
-
-@dataclass(frozen=True)
-class Trial:
-    """What one probe found. One with a `problem` counts in no figure."""
-
-    kind: Kind
-    language: str
-    kernel: str
-    host: str | None
-    replicates: int
-    time_ns: float | None
-    true_ratio: float | None
-    ratio: float | None
-    ratio_ci: tuple[float, float] | None
-    verdict: Verdict | None
-    problem: str | None = None
-
-    @property
-    def calls_different(self) -> bool:
-        return self.verdict in ("faster", "slower")
-
-    def covers(self, ratio: float | None, margin: float = 0) -> bool:
-        if ratio is None or self.ratio_ci is None:
-            return False
-        return self.ratio_ci[0] / (1 + margin) <= ratio <= self.ratio_ci[1] * (1 + margin)
+from xbench.measure.batch import measure_batch
+from xbench.messages import Say
+from xbench.model.results import Comparison
+from xbench.model.selftests import Trial
 
 
 def run_probes(

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
-from xbench.model.cases import Check, DeviceSpec
-from xbench.spec import locations, settings, values
+from xbench.errors import XbenchError
+from xbench.model.cases import DeviceSpec
+from xbench.spec import values
 from xbench.spec.files import Key, Source
-from xbench.spec.options import Options, assignments, flag
+from xbench.spec.options import OPTIONS, Option, Options, assignments, flag
 from xbench.spec.problems import about
-from xbench.spec.selection import FROM_PYTHON
 from xbench.spec.suite.schema import Configuration, DeviceTable, Settings
 from xbench.spec.workload.definition import Workload, known_name
 
@@ -62,7 +63,7 @@ class Layer:
             with about(self.where(option)):
                 lists = values.items(given) if (given := getattr(options, option)) else []
                 names[option] = [str(name) for text in lists for name in values.items(text)]
-        names["baseline"] = [options.baseline.removesuffix(FROM_PYTHON)] if options.baseline else []
+        names["baseline"] = [options.baseline_variant] if options.baseline_variant else []
         names["output"] = [options.output] if options.output else []
         return names
 
@@ -90,17 +91,11 @@ def read_layers(table: Settings, source: Source, *keys: Key) -> list[Layer]:
     def where(*more: Key) -> str:
         return source.where(*keys, *more)
 
+    given = {}
     for key, value in table.written.items():
         with about(where(key)):
-            settings.PARSERS[key](value)
-    options = Options(
-        variants=table.variants,
-        baseline=table.baseline,
-        output=table.output,
-        **_paths(table, source, where),
-        **table.written,
-    )
-    layer = Layer(options, where)
+            given[key] = _checked(OPTIONS[key], value, source.folder_of())
+    layer = Layer(Options(**given), where)
     if isinstance(table, Configuration):
         name = keys[-1] if isinstance(keys[-1], str) else None
         if not (table.default or name or table.tags):
@@ -111,21 +106,14 @@ def read_layers(table: Settings, source: Source, *keys: Key) -> list[Layer]:
     return [replace(layer, options=replace(layer.options, params=p)) for p in table.params]
 
 
-def _paths(table: Settings, source: Source, where: Callable[..., str]) -> dict[str, Any]:
-    """Paths in a suite are relative to it, but options are relative to the current folder."""
-    folder = source.folder_of()
-    found: dict[str, Any] = {}
-    for key, find in (
-        ("python", locations.interpreter),
-        ("julia_project", locations.julia_project),
-    ):
-        if given := getattr(table, key):
-            with about(where(key)):
-                found[key] = find(given, folder)
-    with about(where("check")):
-        function = settings.with_checker(Check(), table.check, folder).function
-    found["check"] = f"{function.file}:{function.name}" if function else table.check
-    return found
+def _checked(option: Option, value: Any, folder: Path) -> Any:
+    """A suite's value as an option. Its paths start at the suite, not at the current folder."""
+    option.read(value)
+    if option.parse is None:
+        for text in value if option.repeated and isinstance(value, list) else [value]:
+            if not isinstance(text, str):
+                raise XbenchError(f"expected text in quotes, but found {values.shown(text)}.")
+    return (option.locate(value, folder) if value else None) if option.locate else value
 
 
 def _with_device_spec(layer: Layer, table: DeviceTable) -> Layer:

@@ -91,7 +91,7 @@ def read_suite(path: Path) -> tuple[Source, SuiteFile]:
 def _blocks(
     file: SuiteFile, source: Source, options: Options, known: dict[str, Path]
 ) -> list[_Block]:
-    settings.parse_options(options)
+    options.parsed()
     if options.inputs:
         raise XbenchError("--input does not apply to a suite. Use --param, or `xbench compare`.")
     defaults = read_layers(file.defaults, source, "defaults")
@@ -152,7 +152,7 @@ def _refuse_if_too_large(blocks: Sequence[_Block], source: Source) -> None:
 
 
 def _sizes(options: Options) -> tuple[tuple[str, int], ...]:
-    swept = {k: v for k, v in settings.parse_options(options).items() if isinstance(v, list)}
+    swept = {k: v for k, v in options.parsed().items() if isinstance(v, list)}
     swept |= {f"params.{k}": v for k, v in assignments(options.params, "params").items()}
     return tuple((key, len(given)) for key, given in swept.items())
 
@@ -184,7 +184,7 @@ def _cases(
         if not wanted <= tags or not all(one.default or wanted & _tags([one]) for one in layers):
             continue
         options = reduce(Options.overridden_by, (options for _, options in chosen))
-        variants = [name for name in options.variants if name in workload.variant_names]
+        variants = [name for name in options.variants or () if name in workload.variant_names]
         if options.variants and not variants:
             continue
         configurations = dict(zip(_AXES, layers[2:5], strict=True))
@@ -202,7 +202,7 @@ def _cases(
 
 def _still_holds(configured: Options, override: Options) -> bool:
     """Under --threads 2, a case must not be labelled with a configuration that says four."""
-    own, over = settings.parse_options(configured), settings.parse_options(override)
+    own, over = configured.parsed(), override.parsed()
     return all(own[key] == over[key] for key in own.keys() & over.keys())
 
 

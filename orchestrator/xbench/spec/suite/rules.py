@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from xbench.errors import XbenchError
 from xbench.model.cases import Case, Scalar
-from xbench.spec import settings
 from xbench.spec.files import Source
+from xbench.spec.options import OPTIONS
 from xbench.spec.problems import about
 from xbench.spec.suite.schema import RuleTable
 from xbench.spec.workload.definition import Workload, known_name
@@ -53,7 +53,7 @@ def read_rules(
         for key in ("mode", "dtype", "threads"):
             with about(source.where(kind, index, key)):
                 if (given := getattr(table, key)) is not None:
-                    rule[key] = set(settings.PARSERS[key](given))
+                    rule[key] = set(OPTIONS[key].read(given))
         for name, given in table.params.items():
             with about(source.where(kind, index, "params", name)):
                 rule[f"params.{name}"] = _param_values(name, given, workloads)

@@ -7,21 +7,16 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, model_validator
 
 from xbench.spec.files import Table, Words, shorthand_for
-from xbench.spec.settings import PARSERS
+from xbench.spec.options import OPTIONS
 
+_KEYS = [name for name, option in OPTIONS.items() if option.in_suite and name != "params"]
 _as_list = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
 
 
 class Settings(Table):
-    """The options of `xbench compare`. Those that `PARSERS` can read are kept as written."""
+    """The options of `xbench compare`. All but `params` are kept as written."""
 
     params: Annotated[list[dict[str, Any]], _as_list] = Field(default=[{}], min_length=1)
-    variants: Words = Field(default=[])
-    baseline: str | None = None
-    check: str | None = None
-    output: str | None = None
-    python: str | None = None
-    julia_project: str | None = None
     written: dict[str, Any] = Field(default={}, exclude=True)
 
     @model_validator(mode="before")
@@ -29,8 +24,8 @@ class Settings(Table):
     def _refuse_unknown_keys(cls, data: object) -> object:
         if not isinstance(data, dict):
             return data
-        cls.check_keys(data, [*(key for key in cls.model_fields if key != "written"), *PARSERS])
-        return data | {"written": {key: data[key] for key in data if key in PARSERS}}
+        cls.check_keys(data, [*(key for key in cls.model_fields if key != "written"), *_KEYS])
+        return data | {"written": {key: data[key] for key in data if key in _KEYS}}
 
 
 class Configuration(Settings):

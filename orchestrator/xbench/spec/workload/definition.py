@@ -9,6 +9,7 @@ from xbench.errors import XbenchError, suggest
 from xbench.model.cases import Check, Mode, Scalar, Variant
 from xbench.spec import values
 from xbench.spec.inputs import InputRecipe
+from xbench.spec.settings import MODES
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Param:
 
     def _typed(self, given: object) -> Scalar:
         if isinstance(self.default, bool):
-            return values.word(given, ("true", "false")) == "true"
+            return values.boolean(given)
         if isinstance(self.default, int):
             return values.whole(given)
         return float(values.number(given)) if isinstance(self.default, float) else str(given)
@@ -84,8 +85,7 @@ class Workload:
 
     @property
     def modes(self) -> list[Mode]:
-        order: list[Mode] = ["forward", "gradient", "task"]
-        return [mode for mode in order if any(form.mode == mode for form in self.forms)]
+        return [mode for mode in MODES if any(form.mode == mode for form in self.forms)]
 
     @property
     def variant_names(self) -> list[str]:

@@ -3,35 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
 
 from xbench.analysis.statistics import log_interval, paired_ratios
-from xbench.commands.check.pairing import Pair
 from xbench.model.labels import case_label
+from xbench.model.regressions import Judged, Outcome, Pair
 from xbench.model.results import Comparison, VariantResult
 
 FAMILY_ERROR = 0.05
-
-Outcome = Literal[
-    "regression", "failed", "undecided", "improvement", "no-regression", "not-compared", "gone"
-]
-
-
-@dataclass(frozen=True)
-class Judged:
-    """`ratio` is the new time over the old."""
-
-    case: str
-    workload: str
-    variant: str
-    outcome: Outcome
-    reason: str | None = None
-    old_time_ns: float | None = None
-    new_time_ns: float | None = None
-    ratio: float | None = None
-    ratio_ci: tuple[float, float] | None = None
-    replicates: int = 0
 
 
 def corrected_confidence(tests: int) -> float:

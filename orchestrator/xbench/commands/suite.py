@@ -1,0 +1,35 @@
+"""`xbench run`: list the cases of a planned suite, or measure them."""
+
+from pathlib import Path
+
+from xbench.commands.output import print_json, print_lines, save_chart
+from xbench.commands.placement import Placement
+from xbench.commands.run import Plan
+from xbench.messages import to_stderr
+from xbench.model.outcomes import Outcome
+from xbench.report import suite_run
+from xbench.report.document import to_document
+from xbench.report.terminal import print_comparisons
+
+
+def list_cases(plan: Plan, as_json: bool) -> None:
+    planned = list(zip(plan.cases, plan.obstacles, strict=True))
+    if as_json:
+        print_json(suite_run.plan_facts(plan.suite, planned, plan.estimated_s))
+    else:
+        print_lines(suite_run.plan_lines(plan.suite, planned, plan.estimated_s))
+
+
+def run_suite(
+    plan: Plan, placement: Placement, command: str, resume: bool, chart: Path | None, as_json: bool
+) -> Outcome:
+    outcome = placement.carry_out(plan, command, to_stderr)
+    if as_json:
+        print_json(to_document(outcome.run, outcome.comparisons))
+    else:
+        print_comparisons(outcome.comparisons)
+        print_lines(["", *suite_run.closing_lines(plan.suite, outcome)])
+    if outcome.interrupted:
+        to_stderr(f"To go on: {command if resume else f'{command} --resume'}")
+    save_chart(outcome.comparisons, chart)
+    return outcome
