@@ -235,6 +235,12 @@ def test_code_from_outside_the_repository_is_said_to_be_the_same(tmp_path):
     assert "Both sides run the same code in work" in planned(tmp_path)[1].notes[-1]
 
 
+def test_a_virtual_environment_that_is_gone_does_not_stop_a_check(tmp_path, monkeypatch):
+    monkeypatch.setenv("VIRTUAL_ENV", str(tmp_path / "deleted"))
+    commit({"suite.toml": SUITE, "work.toml": workload("a.py"), "a.py": "100"})
+    assert outcomes(run_check()) == {"a": "no-regression"}
+
+
 def test_a_missing_commit_or_repository_is_explained(tmp_path, monkeypatch):
     commit({"suite.toml": SUITE})
     for ref in ("mian", "--output=x"):

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from xbench.messages import printable
-from xbench.model.cases import Scalar
+from xbench.model.labels import params_label
 from xbench.report.tables import plain_table
 from xbench.spec.inputs import InputRecipe
 from xbench.spec.locations import displayed
@@ -57,7 +57,7 @@ def workload_page(workload: Workload) -> Iterator[str]:
         yield ""
         yield from wrapped(workload.maths, "  ")
     yield from _section("Parameters", (_param(*pair) for pair in workload.params.items()))
-    yield from _section("Presets", (f"{k}: {pairs(v)}" for k, v in workload.presets.items()))
+    yield from _section("Presets", (f"{k}: {params_label(v)}" for k, v in workload.presets.items()))
     yield from _section(f"Inputs ({workload.dtype})", map(_input, workload.inputs))
     for mode in workload.modes:
         forms = [form for form in workload.forms if form.mode == mode]
@@ -99,10 +99,6 @@ def wrapped(text: str, indent: str = "", hang: int = 2) -> Iterator[str]:
             subsequent_indent=indent + " " * min(hang, WIDTH // 2),
             break_on_hyphens=False,
         )
-
-
-def pairs(params: Mapping[str, Scalar]) -> str:
-    return " ".join(f"{name}={value}" for name, value in params.items())
 
 
 def _param(name: str, param: Param) -> str:

@@ -8,9 +8,10 @@ from typing import Any
 
 from xbench.model.cases import Case
 from xbench.model.identity import case_id, series_id
+from xbench.model.labels import case_label
 from xbench.model.outcomes import Outcome
 from xbench.model.results import Comparison
-from xbench.report.listing import pairs, wrapped
+from xbench.report.listing import wrapped
 from xbench.report.progress import roughly
 from xbench.spec.suite.loader import Suite
 from xbench.units import plural
@@ -27,7 +28,7 @@ def plan_facts(suite: Suite, planned: Planned, estimated_s: float) -> dict[str, 
 
 def plan_lines(suite: Suite, planned: Planned, estimated_s: float) -> Iterator[str]:
     for case, reason in planned:
-        yield from wrapped(_name(case), hang=4)
+        yield from wrapped(case_label(case, full=True), hang=4)
         if reason:
             yield from wrapped(f"skipped: {reason}", "  ")
     skipped = sum(bool(reason) for _, reason in planned)
@@ -46,7 +47,7 @@ def closing_lines(suite: Suite, outcome: Outcome) -> Iterator[str]:
     total = plural(len(suite.cases), "case")
     yield from wrapped(f"{suite.name}, run {outcome.run.run_id}: {total}; {counts}.")
     failures = [
-        f"{variant.status}: {variant.name} in {_name(comparison)}"
+        f"{variant.status}: {variant.name} in {case_label(comparison, full=True)}"
         for comparison in outcome.comparisons
         for variant in comparison.variants
         if variant.status not in ("ok", "skipped")
@@ -64,12 +65,6 @@ def _state(comparison: Comparison) -> str:
     if not comparison.complete:
         return "unfinished"
     return "measured" if "ok" in statuses else "skipped"
-
-
-def _name(case: Case | Comparison) -> str:
-    words = [case.workload, pairs(case.params), case.mode, case.device, case.dtype]
-    words += [plural(case.threads, "thread"), pairs(case.labels)]
-    return " ".join(filter(None, words))
 
 
 def _facts(case: Case, skip_reason: str | None) -> dict[str, Any]:

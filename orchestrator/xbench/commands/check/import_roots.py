@@ -9,11 +9,11 @@ from __future__ import annotations
 import json
 import os
 import subprocess
-import sys
 from functools import cache
 from pathlib import Path
 
 from xbench.errors import XbenchError
+from xbench.runtimes.python import default_python
 
 # Runs in the user's interpreter. Prints its path, the packages that setuptools maps for editable
 # installs, and the folders that installed projects came from.
@@ -35,9 +35,7 @@ print("\\n" + json.dumps([path, projects]))
 
 def import_roots(python: Path | None) -> tuple[Path, ...]:
     """Folders of source that it imports from, or has installed from. None is the default Python."""
-    active = os.environ.get("VIRTUAL_ENV")
-    default = Path(active, "bin", "python") if active else Path(sys.executable)
-    return _probe(python or default, os.environ.get("PYTHONPATH"))
+    return _probe(python or default_python(), os.environ.get("PYTHONPATH"))
 
 
 @cache
