@@ -42,6 +42,27 @@ def test_every_option_has_a_flag():
     assert [field.name for field in fields(Options) if flag(field.name) not in text] == []
 
 
+def test_help_loads_no_heavy_library(xbench):
+    done = xbench("--help", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "xbench.spec.options" in loaded and not loaded & {"pydantic", "numpy", "duckdb"}
+
+
+@pytest.mark.parametrize("setting", ["gc = false", "julia_check_bounds = false", "tf32 = true"])
+def test_true_and_false_in_a_suite_reach_the_command_of_its_case(here, setting):
+    (here / "mine.toml").write_text(f'workloads = "total"\n[defaults]\n{setting}\n')
+    (case,) = load_suite("mine", Options()).cases
+    (again,), _ = typed(case.command)
+    assert (again.policies, again.compile) == (case.policies, case.compile)
+
+
+@pytest.mark.parametrize("setting", ["baseline = 1", "variants = [1]", "python = true"])
+def test_a_suite_refuses_what_is_not_text_where_a_name_belongs(here, setting):
+    (here / "mine.toml").write_text(f'workloads = "total"\n[defaults]\n{setting}\n')
+    with pytest.raises(XbenchError, match=f"defaults.{setting.split()[0]}: expected text"):
+        load_suite("mine", Options())
+
+
 def test_lists_are_crossed():
     cases = cases_of(params=["n=10,1e3"], dtype="Float32,f64", threads="1..3")
     found = [(case.dtype, case.threads, case.inputs[0].shape) for case in cases]
