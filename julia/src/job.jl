@@ -4,7 +4,7 @@ const POOL_BYTES = 64 * 1024 # fresh copies stay in cache, as inputs that are re
 const POOL_LIMIT = 256
 
 mutable struct Job
-    device::Device
+    framework::Framework
     names::Vector{String}
     f::Any
     prepare::Any
@@ -19,13 +19,13 @@ mutable struct Job
     timed::Bool
 end
 
-function Job(home::Module, device::Device, request::Message)
+function Job(home::Module, framework::Framework, request::Message)
     f = find_function(home, request["function"])
     prepare = haskey(request, "prepare") ? find_function(home, request["prepare"]) : nothing
     names, output = String[name for name in request["names"]],
         get(request, "output", -1) + 1
     job = Job(
-        device,
+        framework,
         names,
         f,
         prepare,
@@ -66,12 +66,11 @@ function refuse_arguments(job::Job, @nospecialize(f))
 end
 
 function read_inputs(job::Job)
-    function uploaded(description)
-        array = read_array(description)
-        drain(job.device)
+    function uploaded(@nospecialize(array))
+        drain(job.framework)
         start = time_ns()
-        result = upload(job.device, array)
-        drain(job.device)
+        result = upload(job.framework, array)
+        drain(job.framework)
         job.transfer_ns += time_ns() - start
         return result
     end
@@ -88,63 +87,39 @@ end
 "Write new values into the same arrays, where a cache by identity would miss them."
 function replace_inputs!(job::Job, descriptions)
     job.descriptions = descriptions
-    refill!(job.inputs, read_inputs(job))
+    restore_inputs!(job.inputs, read_inputs(job))
     job.arguments = arguments(job, job.inputs)
     empty!(job.pristine)
     return nothing
 end
 
-function refill!(inputs::Vector{Any}, fresh::Vector{Any})
+function restore_inputs!(inputs::Vector{Any}, fresh::Vector{Any})
     for index in eachindex(inputs)
-        inputs[index] = dynamic(refilled, inputs[index], fresh[index])
+        inputs[index] = dynamic(restore, inputs[index], fresh[index])
     end
     return inputs
-end
-
-refilled(old, new) = new
-refilled(old::Tuple, new::Tuple) = map(refilled, old, new)
-refilled(old::Dict, new::Dict) = Dict(
-    k => refilled(get(old, k, nothing), v)
-    for (k, v) in new
-)
-function refilled(old, new::AbstractArray)
-    return typeof(old) == typeof(new) && size(old) == size(new) ?
-        copyto!(old, new) :
-        copy(new)
 end
 
 function changed_inputs(job::Job)
     changed = String[]
     for (index, name) in enumerate(job.names)
         index == job.output && continue
-        dynamic(is_same, job.inputs[index], job.descriptions[index]) || push!(changed, name)
+        equal(job.inputs[index], job.descriptions[index]) || push!(changed, name)
     end
     return changed
 end
 
-function is_same(value, description::Message)
-    if value isa Union{Tuple, Dict}
-        length(value) == length(description["items"]) || return false
-        for (key, item) in zip(
-                get(description, "names", 1:length(value)),
-                description["items"],
-            )
-            is_same(get(value, key, nothing), item) || return false
-        end
-        return true
-    end
-    value isa AbstractArray || return true
-    return isequal(value isa Array ? value : Array(value), read_array(description))
-end
-
 function keep_inputs_fresh!(job::Job)
     isempty(job.pool) || return nothing
-    size = sum(leaf -> leaf isa AbstractArray ? sizeof(leaf) : 8, leaves(Tuple(job.inputs)))
+    size = total_bytes(job.descriptions)
     job.pool = [read_inputs(job) for _ in 1:clamp(POOL_BYTES ÷ max(size, 1), 1, POOL_LIMIT)]
     return nothing
 end
 
 function fresh_arguments(job::Job, count::Int)
     isempty(job.pristine) && (job.pristine = read_inputs(job))
-    return [arguments(job, refill!(job.pool[index], job.pristine)) for index in 1:count]
+    return [
+        arguments(job, restore_inputs!(job.pool[index], job.pristine))
+        for index in 1:count
+    ]
 end

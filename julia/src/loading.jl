@@ -107,7 +107,7 @@ function explain(@nospecialize(error), trace)
     end
     for frame in stacktrace(trace)
         file = string(frame.file)
-        if is_users(file) && dirname(file) != @__DIR__
+        if is_users(file) && !startswith(file, joinpath(@__DIR__, ""))
             place = "$file:$(frame.line)"
             break
         end

@@ -31,6 +31,11 @@ function rehearse(folder::String)
             ask(message("op" => "inspect"))
         end
     end
+    for value in Any[nothing, "text", big(1), ones(2)]
+        description = write_value(value, joinpath(folder, "x"))
+        equal(read_value(description), description)
+        size_bytes(description)
+    end
     foreach(op -> ask(message("op" => op)), ("dispatch", "describe", "release"))
     ask(message("op" => "flush_subnormals", "on" => false))
     return close(file)
@@ -52,7 +57,7 @@ if ccall(:jl_generating_output, Cint, ()) == 1
     precompile(load_precompiled, (String, String))
     precompile(apply, (Message,))
     precompile(adopt_synchronize, (Server,))
-    precompile(open_device, (String, Bool))
+    precompile(open_framework, (String, Bool))
     precompile(require, (Vector{String},))
     precompile(require, (Vector{Any},))
     precompile(require, (Vector{Union{}},))

@@ -7,7 +7,7 @@ mutable struct Server
     settings::Message
     packages::Vector{String}
     home::Module
-    device::Device
+    framework::Framework
     job::Union{Job, Nothing}
 end
 
@@ -38,7 +38,7 @@ end
 function load(server::Server, request::Message)
     start, known = clock_ns(PROCESS_CLOCK), Set(keys(Base.pkgorigins))
     require(get(request, "requires", String[]))
-    server.device = open_device(server.settings["device"], server.settings["tf32"])
+    server.framework = open_framework(server.settings["device"], server.settings["tf32"])
     server.home = dynamic(load_code, request)::Module
     Base.invokelatest(adopt_synchronize, server)
     append!(server.packages, id.name for id in keys(Base.pkgorigins) if !(id in known))
@@ -47,16 +47,16 @@ end
 
 function adopt_synchronize(server::Server)
     isdefined(server.home, :xbench_synchronize) || return nothing
-    server.device.synchronize = getglobal(server.home, :xbench_synchronize)
+    server.framework.synchronize = getglobal(server.home, :xbench_synchronize)
     return nothing
 end
 
 function bind_job(server::Server, request::Message)
     server.job = nothing
     GC.enable(true)
-    job = server.job = dynamic(Job, server.home, server.device, request)
+    job = server.job = dynamic(Job, server.home, server.framework, request)
     GC.enable(server.settings["gc"] == "on")
-    waits = server.device.synchronize !== nothing
+    waits = server.framework.synchronize !== nothing
     return message("transfer_ns" => job.transfer_ns, "waits" => waits)
 end
 
@@ -75,10 +75,10 @@ function call(server::Server, request::Message)
     precompile(signature)
     compiling_ns = Int(time_ns() - start)
     send(server.pipes, message("compiling" => false))
-    drain(job.device)
+    drain(job.framework)
     allocated, compiled, start = Base.gc_total_bytes(Base.gc_num()), compile_ns(), time_ns()
     result = job.f(job.arguments...)
-    drain(job.device)
+    drain(job.framework)
     wall_ns = Int(time_ns() - start)
     compiled = compile_ns() - compiled
     note_garbage(Int(Base.gc_total_bytes(Base.gc_num()) - allocated))
@@ -117,7 +117,7 @@ function describe(server::Server, ::Message)
     reply = describe_runtime(push!(copy(server.packages), "BenchmarkTools", "PythonCall"))
     reply["host"], reply["peak_bytes"] = server.host, peak_bytes()
     reply["timer"] = server.timer === time_with_loop ? "loop" : "benchmarktools"
-    reply["device"] = describe_device(server.device)
+    reply["device"] = describe_device(server.framework)
     return reply
 end
 

@@ -41,19 +41,19 @@ function time_with_benchmarktools end
 
 "Wall and collection time of `count` calls, with the device drained at both ends."
 function time_calls(job::Job, @nospecialize(timer), count::Int, flush::Bool)
-    if isempty(job.pool) && job.device.synchronize === nothing
+    if isempty(job.pool) && job.framework.synchronize === nothing
         return timer(Call(job.f, job.arguments), count)::NTuple{2, Float64}
     end
     return dynamic(time_burst, job, timer, count, flush)::NTuple{2, Float64}
 end
 
 function time_burst(job::Job, @nospecialize(timer), count::Int, flush::Bool)
-    device = job.device
+    framework = job.framework
     arguments = isempty(job.pool) ? [job.arguments] : fresh_arguments(job, count)
-    burst = Burst(job.f, arguments, count, device.synchronize)
-    flush && flush_cache(device)
-    drain(device)
-    start_event(device)
+    burst = Burst(job.f, arguments, count, framework.synchronize)
+    flush && flush_cache(framework)
+    drain(framework)
+    start_event(framework)
     return timer(burst, 1)::NTuple{2, Float64}
 end
 
@@ -70,7 +70,7 @@ function time_slice(job::Job, @nospecialize(timer), request::Message)
         wall, collecting = time_calls(job, timer, count, flush)
         push!(walls, wall)
         gc_ns += collecting
-        device_ns += event_ns(job.device)::Float64
+        device_ns += event_ns(job.framework)::Float64
         left -= count
     end
     reply = Message(

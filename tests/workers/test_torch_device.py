@@ -87,7 +87,7 @@ def test_a_product_keeps_full_single_precision_and_is_seen_to_use_blas(bind, dev
 def test_tf32_is_on_only_when_asked_for(bind):
     for asked in (True, False):
         server, _, _ = bind("cuda", "product", matrix(8), tf32=asked)
-        assert server.device.describe()["tf32"] == asked
+        assert server.framework.describe_device()["tf32"] == asked
 
 
 @pytest.mark.gpu
@@ -97,7 +97,7 @@ def test_a_first_batch_takes_as_long_as_a_second_and_as_the_cards_own_clock_says
     first, second = (server.slice({"calls": 20}) for _ in range(2))
     assert first["wall_ns"] == pytest.approx(second["wall_ns"], rel=0.3)
     assert second["event_ns"] == pytest.approx(second["wall_ns"], rel=0.2)
-    assert server.device.describe()["peak_bytes"] >= 2 * 4 * 4096**2
+    assert server.framework.describe_device()["peak_bytes"] >= 2 * 4 * 4096**2
 
 
 @pytest.mark.gpu

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import gc
-import importlib
 import resource
-import sys
 import time
 from collections.abc import Callable
-from typing import Any
+
+from . import frameworks
 
 
 class Counters:
@@ -16,7 +15,6 @@ class Counters:
         self.gc_ns = self.collections = self.full_collections = self.compile_ns = 0
         self._announce = announce
         self._gc_start = self._compile_start = self._compile_depth = 0
-        self.compilers: set[str] = set()
         gc.callbacks.append(self._on_collection)
 
     def _on_collection(self, phase: str, info: dict[str, int]) -> None:
@@ -40,18 +38,9 @@ class Counters:
             self._announce(False)
 
     def watch_compilers(self) -> None:
-        """Listen to numba and torch.compile, once the user's code has loaded them."""
-        if "numba" in sys.modules and "numba" not in self.compilers:
-            event: Any = importlib.import_module("numba.core.event")
-            hooks = {"on_start": self._compile_began, "on_end": self._compile_ended}
-            event.register("numba:compile", type("Listener", (event.Listener,), hooks)())
-            self.compilers.add("numba")
-        if "torch._dynamo" in sys.modules:
-            handler = sys.modules["torch._dynamo"].callback_handler
-            if self._compile_began not in handler.start_callbacks:  # torch.compiler.reset clears it
-                handler.register_start_callback(self._compile_began)
-                handler.register_end_callback(self._compile_ended)
-            self.compilers.add("torch")
+        """Listen to each compiler that the user's code has loaded so far."""
+        for framework in frameworks.loaded():
+            framework.watch_compiler(self._compile_began, self._compile_ended)
 
     def read(self) -> dict[str, int]:
         own = resource.getrusage(resource.RUSAGE_SELF)

@@ -8,9 +8,10 @@ import importlib.util
 import os
 import platform
 import sys
-from typing import Any
 
+from . import frameworks
 from .channel import Message
+from .frameworks.framework import Framework
 
 _libc = ctypes.CDLL(None)
 # Where the C library keeps the flags that flush subnormal numbers to zero: byte offset, bits.
@@ -24,8 +25,8 @@ class _MallocInfo(ctypes.Structure):
 def apply(settings: Message, gradients: bool) -> None:
     if settings["gc"] != "on":
         gc.disable()
-    if "torch" in sys.modules:
-        sys.modules["torch"].set_grad_enabled(gradients)
+    for framework in frameworks.loaded():
+        framework.set_gradient_mode(gradients)
 
 
 def collect(full: bool) -> None:
@@ -72,7 +73,7 @@ def _thread_pools(threadpoolctl_file: str) -> list[Message]:
     return list(sys.modules["threadpoolctl"].threadpool_info())
 
 
-def describe(settings: Message, uses_torch: bool) -> Message:
+def describe(settings: Message, declared: Framework) -> Message:
     pools = _thread_pools(settings["threadpoolctl"])
     policies: Message = {
         "gc_enabled": gc.isenabled(),
@@ -85,24 +86,13 @@ def describe(settings: Message, uses_torch: bool) -> Message:
     if hasattr(os, "sched_getaffinity"):
         policies["cores"] = ",".join(map(str, sorted(os.sched_getaffinity(0))))
     software = {"python": platform.python_version()}
-    for name in ("numpy", "scipy", "torch", "numba", "greenlet", "juliacall"):
+    for framework in frameworks.loaded():
+        framework.describe_loaded(policies, software)
+    for name in ("scipy", "greenlet", "juliacall"):
         if name in sys.modules:
             software[name] = str(getattr(sys.modules[name], "__version__", "unknown"))
     blas = [pool for pool in pools if pool["user_api"] == "blas"]
     if blas:
         software["blas"] = f"{blas[0]['internal_api']} {blas[0]['version']}"
-    if uses_torch:
-        _describe_torch(sys.modules["torch"], policies, software)
-    if "numba" in sys.modules:
-        policies["numba_threads"] = sys.modules["numba"].config.NUMBA_NUM_THREADS
+    declared.describe_declared(policies, software)
     return {"host": "cpython", "timer": "loop", "policies": policies, "software": software}
-
-
-def _describe_torch(torch: Any, policies: Message, software: Message) -> None:
-    policies["torch_threads"] = torch.get_num_threads()
-    blas = torch.__config__.show().partition("BLAS_INFO=")[2].partition(",")[0]
-    software["blas"] = {"open": "openblas", "": "unknown"}.get(blas, blas)
-    if "torch._dynamo.utils" in sys.modules:
-        counts = sys.modules["torch._dynamo.utils"].counters["inductor"]
-        if counts["fxgraph_cache_hit"] or counts["fxgraph_cache_miss"]:
-            policies["compile_cache"] = "cold" if counts["fxgraph_cache_miss"] else "warm"

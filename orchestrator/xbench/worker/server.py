@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from . import audit, policies, values
+from . import audit, frameworks, policies, values
 from .channel import Channel, Message
 from .counters import Counters
-from .devices import Host, open_device
+from .frameworks.framework import Framework
 from .from_python import load_julia
 from .job import Job
 from .loading import UnavailableError, explain, find_function, load_code, require
@@ -24,15 +24,11 @@ class Server:
     settings: Message
     code: Message
     module: ModuleType
-    device: Host
+    framework: Framework
     job: Job
 
     def __init__(self, channel: Channel) -> None:
         self.counters = Counters(lambda compiling: channel.send({"compiling": compiling}))
-
-    @property
-    def uses_torch(self) -> bool:
-        return self.code.get("framework") == "torch"
 
     def configure(self, request: Message) -> Message:
         self.settings = request
@@ -41,16 +37,15 @@ class Server:
     def load(self, request: Message) -> Message:
         start = time.process_time_ns()
         self.code = request
+        declared = frameworks.declared(request.get("framework", "native"))
         if request.get("from_python"):
             self.module = load_julia(request)
         else:
-            require([*request.get("requires", []), *(["torch"] if self.uses_torch else [])])
+            require([*request.get("requires", []), declared.package])
             self.module = load_code(request)
-        self.device = open_device(
-            self.settings["device"], request.get("framework", "native"), self.settings["tf32"]
-        )
-        self.device.synchronize = getattr(
-            self.module, "xbench_synchronize", self.device.synchronize
+        self.framework = declared.open(self.settings["device"], self.settings["tf32"])
+        self.framework.synchronize = getattr(
+            self.module, "xbench_synchronize", self.framework.synchronize
         )
         return {"load_cpu_ns": time.process_time_ns() - start}
 
@@ -61,9 +56,12 @@ class Server:
             request = {key: value for key, value in request.items() if key != "prepare"}
             request["function"] = "call"
         self.counters.watch_compilers()
-        self.job = Job(self.module, self.device, request)
+        self.job = Job(self.module, self.framework, request)
         self.counters.watch_compilers()
-        return {"transfer_ns": self.job.transfer_ns, "waits": self.device.synchronize is not None}
+        return {
+            "transfer_ns": self.job.transfer_ns,
+            "waits": self.framework.synchronize is not None,
+        }
 
     def release(self, request: Message) -> Message:
         vars(self).pop("job", None)
@@ -73,10 +71,10 @@ class Server:
         job = self.job
         if "inputs" in request:
             job.replace_inputs(request["inputs"])
-        job.device.drain()
+        job.framework.drain()
         compiled, start = self.counters.compile_ns, time.perf_counter_ns()
         result = job.function(*job.arguments)
-        job.device.drain()
+        job.framework.drain()
         reply: Message = {
             "wall_ns": time.perf_counter_ns() - start,
             "compile_ns": self.counters.compile_ns - compiled,
@@ -105,7 +103,7 @@ class Server:
         return {}
 
     def inspect(self, request: Message) -> Message:
-        return audit.inspect_call(self.job, self.uses_torch)
+        return audit.inspect_call(self.job)
 
     def dispatch(self, request: Message) -> Message:
         return {"sites": []}  # every Python call is dispatched at run time, and is meant to be
@@ -114,9 +112,10 @@ class Server:
         return {"supported": policies.flush_subnormals(request["on"])}
 
     def describe(self, request: Message) -> Message:
-        described = policies.describe(self.settings, self.uses_torch)
+        described = policies.describe(self.settings, self.framework)
         host = {"host": "juliacall"} if self.code.get("from_python") else {}
-        return {**described, **host, "device": self.device.describe(), "peak_bytes": _peak_bytes()}
+        device = self.framework.describe_device()
+        return {**described, **host, "device": device, "peak_bytes": _peak_bytes()}
 
     def make_input(self, request: Message) -> Message:
         make = find_function(load_code(request), request["function"])

@@ -38,11 +38,11 @@ def _time_calls(job: Job, count: int, counters: Counters, flush: bool) -> tuple[
     calls = job.fresh_arguments(count) if job.pool else repeat(None, count)
     loop = _loop(len(job.arguments), bool(job.pool))
     if flush:
-        job.device.flush_cache()
-    job.device.drain()
-    job.device.start_event()
+        job.framework.flush_cache()
+    job.framework.drain()
+    job.framework.start_event()
     gc_before = counters.gc_ns
-    wall_ns = loop(job.function, job.arguments, calls, job.device.synchronize)
+    wall_ns = loop(job.function, job.arguments, calls, job.framework.synchronize)
     return wall_ns, counters.gc_ns - gc_before
 
 
@@ -60,7 +60,7 @@ def time_slice(job: Job, counters: Counters, request: Message) -> Message:
         wall, collecting = _time_calls(job, count, counters, flush)
         walls.append(wall)
         gc_ns += collecting
-        event_ns += job.device.event_ns()
+        event_ns += job.framework.event_ns()
         left -= count
     spent = {key: now - before[key] for key, now in counters.read().items()}
     return {

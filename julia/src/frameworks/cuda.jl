@@ -1,25 +1,5 @@
-# Where arrays live, and how to wait until the work on them is done.
-
-abstract type Device end
-
-"Arrays in main memory. `synchronize` is set where calls return before their work ends."
-mutable struct Host <: Device
-    synchronize::Any
-end
-
-upload(::Host, array) = array
-flush_cache(::Host) = nothing
-start_event(::Host) = nothing
-event_ns(::Host) = 0.0
-describe_device(::Host) = Message()
-
-function drain(device::Device)
-    device.synchronize === nothing || device.synchronize()
-    return nothing
-end
-
 "`CuArray`s on an NVIDIA card. CUDA.jl is loaded on demand, so it is reached through its module."
-mutable struct Cuda <: Device
+mutable struct Cuda <: Framework
     synchronize::Any
     CUDA::Module
     start::Any
@@ -41,22 +21,22 @@ function Cuda(CUDA::Module, name::String, tf32::Bool)
     return Cuda(finish, CUDA, start, stop, nothing)
 end
 
-upload(device::Cuda, array) = device.CUDA.CuArray(array) # `cu` would narrow to Float32
-start_event(device::Cuda) = device.CUDA.record(device.start)
-event_ns(device::Cuda) = 1.0e9 * device.CUDA.elapsed(device.start, device.stop)
+upload(cuda::Cuda, array) = cuda.CUDA.CuArray(array) # `cu` would narrow to Float32
+start_event(cuda::Cuda) = cuda.CUDA.record(cuda.start)
+event_ns(cuda::Cuda) = 1.0e9 * cuda.CUDA.elapsed(cuda.start, cuda.stop)
 
-function flush_cache(device::Cuda)
-    CUDA = device.CUDA
-    if device.scrub === nothing
+function flush_cache(cuda::Cuda)
+    CUDA = cuda.CUDA
+    if cuda.scrub === nothing
         size = CUDA.attribute(CUDA.device(), CUDA.DEVICE_ATTRIBUTE_L2_CACHE_SIZE)
-        device.scrub = CUDA.CuArray{UInt8}(undef, 2 * size)
+        cuda.scrub = CUDA.CuArray{UInt8}(undef, 2 * size)
     end
-    fill!(device.scrub, 0x00)
+    fill!(cuda.scrub, 0x00)
     return nothing
 end
 
-function describe_device(device::Cuda)
-    CUDA = device.CUDA
+function describe_device(cuda::Cuda)
+    CUDA = cuda.CUDA
     described = message("card" => CUDA.name(CUDA.device()))
     described["cuda"] = string(CUDA.runtime_version())
     described["tf32"] = CUDA.math_mode() == CUDA.FAST_MATH
@@ -69,10 +49,4 @@ function describe_device(device::Cuda)
         ))
     end
     return described
-end
-
-function open_device(name::String, tf32::Bool)
-    name == "cpu" && return Host(nothing)
-    require(["CUDA"])
-    return Base.invokelatest(Cuda, Base.require(Main, :CUDA), name, tf32)
 end

@@ -1,0 +1,6 @@
+"Arrays in main memory."
+mutable struct Host <: Framework
+    synchronize::Any
+end
+
+upload(::Host, array) = array

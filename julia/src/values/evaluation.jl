@@ -1,0 +1,15 @@
+# A result that is of no kind is evaluated until it is of one.
+
+function write_value(value, file::IO, path::String)::Message
+    if value isa Base.Broadcast.Broadcasted
+        return write_value(Base.materialize(value), file, path)
+    elseif value isa AbstractSet
+        return write_elements(sort!(collect(value)), file, path)
+    elseif value isa Function
+        return write_value(value(), file, path)
+    elseif applicable(iterate, value)
+        return write_elements(collect(value), file, path)
+    end
+    names = fieldnames(typeof(value))
+    return write_items(Any[getfield(value, name) for name in names], file, path; names)
+end

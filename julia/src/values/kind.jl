@@ -1,0 +1,43 @@
+# Inputs and outputs on their way between processes.
+# A value is described by a small message; the elements of its arrays lie raw in a file.
+
+"""
+A kind of value. Its file enters it in `KINDS`, under the name that its descriptions carry, and
+gives methods of `write_value` and `read_value`. One that can be changed in place also gives
+methods of `equal`, `restore` and `size_bytes`.
+"""
+abstract type Kind end
+
+const KINDS = Dict{String, Kind}()
+
+kind_of(description::Message) = KINDS[description["kind"]::String]
+
+"Describe `value`, evaluating whatever in it is lazy."
+function write_value(@nospecialize(value), path::String)
+    file = open(path, "w")
+    try
+        return dynamic(write_value, value, file, path)
+    finally
+        close(file)
+    end
+end
+
+"The described value, with each of its arrays passed through `upload`."
+function read_value(description::Message, @nospecialize(upload = identity))
+    return dynamic(read_value, kind_of(description), description, upload)
+end
+
+"Whether a live value is still what its description says."
+function equal(@nospecialize(value), description::Message)
+    return dynamic(equal, kind_of(description), value, description)::Bool
+end
+equal(::Kind, @nospecialize(value), ::Message) = !(value isa AbstractArray)
+
+"A value equal to `pristine` that shares no memory with it: `live`, overwritten, if that can be."
+restore(live, pristine) = pristine
+
+"The memory that the described value takes."
+function size_bytes(description::Message)
+    return dynamic(size_bytes, kind_of(description), description)::Int
+end
+size_bytes(::Kind, ::Message) = 8

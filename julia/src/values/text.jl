@@ -1,0 +1,9 @@
+"Strings, symbols and characters."
+struct TextKind <: Kind end
+KINDS["text"] = TextKind()
+
+function write_value(value::Union{AbstractString, Symbol, Char}, ::IO, ::String)
+    return message("kind" => "text", "text" => printable(string(value)))
+end
+
+read_value(::TextKind, description::Message, @nospecialize(upload)) = description["text"]

@@ -1,0 +1,102 @@
+"""What the worker asks of an array library or a compiler."""
+
+from __future__ import annotations
+
+import sys
+import tracemalloc
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from numpy.typing import NDArray
+
+from ..channel import Message
+from ..loading import UnavailableError, UsageError
+
+Function = Callable[..., Any]
+
+
+class Framework:
+    """An instance is the framework that a variant declares, on one device.
+
+    Class methods also serve where the user's code has merely loaded the package. Every worker
+    imports every framework's file, so that file must import its package only on demand.
+    """
+
+    package: str
+    synchronize: Callable[[], object] | None = None  # set where calls return before they finish
+
+    @classmethod
+    def open(cls, device: str, tf32: bool) -> Framework:
+        if device != "cpu":
+            raise UnavailableError(f"only torch variants run on {device} in Python; add @torch")
+        return cls()
+
+    @classmethod
+    def is_array(cls, value: Any) -> bool:
+        raise NotImplementedError
+
+    @classmethod
+    def download(cls, array: Any) -> NDArray[Any]:
+        raise NotImplementedError
+
+    @classmethod
+    def set_gradient_mode(cls, on: bool) -> None:
+        """Turn off any recording for gradients that the case does not need."""
+
+    @classmethod
+    def watch_compiler(cls, began: Function, ended: Function) -> None:
+        """Have these called around each compilation. Asking again must add nothing."""
+
+    @classmethod
+    def describe_loaded(cls, policies: Message, software: Message) -> None:
+        """Add the versions and thread counts that matter as soon as the package is loaded."""
+        software[cls.package] = str(getattr(sys.modules[cls.package], "__version__", "unknown"))
+
+    def describe_declared(self, policies: Message, software: Message) -> None:
+        """Add those that matter only where the variant runs on it."""
+
+    def upload(self, array: NDArray[Any]) -> Any:
+        raise NotImplementedError
+
+    def overwrite(self, target: Any, source: Any) -> Any:
+        """An array with the elements of `source`: `target` itself, where arrays can be changed."""
+        raise NotImplementedError
+
+    def shares_memory(self, result: Any, array: Any) -> bool:
+        """Whether `result`, which may be anything, is a view of this framework's `array`."""
+        raise NotImplementedError
+
+    def compiled(self, function: Function) -> Function:
+        raise UsageError(f"{self.package} cannot compile a function.")
+
+    def differentiated(self, forward: Function, wrt: Sequence[int]) -> Function:
+        """A function of the arguments and the incoming gradient: the value, then each gradient."""
+        raise UsageError(f"{self.package} cannot differentiate a function.")
+
+    def track_gradient(self, array: Any) -> None:
+        """Mark an input that `differentiated` will be asked about."""
+
+    def call_memory(self, function: Function, arguments: tuple[Any, ...]) -> Message:
+        """Make one call, and report what it allocated."""
+        tracemalloc.start()
+        try:
+            function(*arguments)
+            return {"allocated_bytes": tracemalloc.get_traced_memory()[1], "allocated_kind": "peak"}
+        finally:
+            tracemalloc.stop()
+
+    def drain(self) -> None:
+        if self.synchronize:
+            self.synchronize()
+
+    def flush_cache(self) -> None:
+        """Only a GPU's cache is flushed."""
+
+    def start_event(self) -> None:
+        """Only a GPU has a clock of its own."""
+
+    def event_ns(self) -> float:
+        return 0.0
+
+    def describe_device(self) -> Message:
+        return {}

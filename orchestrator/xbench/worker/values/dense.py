@@ -1,0 +1,115 @@
+"""Dense arrays, and numbers, which travel as arrays with no axes."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..channel import Message
+from ..frameworks.framework import Framework
+from .integer import is_big
+from .kind import Kind, Upload
+
+_PLAIN = (int, float, complex, np.generic, np.ndarray, list)  # a tuple's items may differ in type
+
+
+class Dense(Kind):
+    name = "array"
+    generality = 1
+
+    def write(self, value: Any, file: BinaryIO) -> Message | None:
+        array = _numeric(value)
+        if array is None:
+            return None
+        # Python's own floats have one width, so they say nothing of the precision used.
+        return {**_write_array(array, file), "sized": isinstance(value, (np.ndarray, np.generic))}
+
+    def read(self, description: Message, upload: Upload) -> Any:
+        array = _read_array(description)
+        return upload(array) if description["shape"] else array.item()
+
+    def read_output(self, description: Message) -> Any:
+        return _mapped(description)
+
+    def equal(self, value: Any, description: Message, framework: Framework) -> bool:
+        if not framework.is_array(value):
+            return True
+        now, before = framework.download(value), _mapped(description)
+        return bool(np.array_equal(now, before) or np.array_equal(now, before, equal_nan=True))
+
+    def restore(self, live: Any, pristine: Any, description: Message, framework: Framework) -> Any:
+        if not framework.is_array(pristine):
+            return pristine
+        if framework.is_array(live) and (live.shape, live.dtype) == (
+            pristine.shape,
+            pristine.dtype,
+        ):
+            return framework.overwrite(live, pristine)
+        return framework.upload(framework.download(pristine).copy(order="K"))
+
+    def size_bytes(self, description: Message) -> int:
+        shape = description["shape"]
+        return int(math.prod(shape) * np.dtype(description["dtype"]).itemsize) if shape else 8
+
+
+def _mapped(description: Message) -> NDArray[Any]:
+    """The described array, read-only and paged in only as it is read."""
+    shape = tuple(description["shape"])
+    if np.prod(shape) < 4096:  # each mapping holds a file open, and an output may have thousands
+        return _read_array(description)
+    flat = np.memmap(
+        description["path"],
+        description["dtype"],
+        "r",
+        description["offset"],
+        (int(np.prod(shape)),),
+    )
+    return np.asarray(flat).reshape(shape, order=description["order"])
+
+
+def _read_array(description: Message) -> NDArray[Any]:
+    # Read rather than mapped, or the file's pages would count as the variant's peak memory.
+    shape = tuple(description["shape"])
+    flat = np.fromfile(
+        description["path"], description["dtype"], int(np.prod(shape)), offset=description["offset"]
+    )
+    array = flat.reshape(shape, order=description["order"])
+    return np.asarray(array, order="F" if description.get("layout") == "F" else "C")
+
+
+def _write_array(array: NDArray[Any], file: BinaryIO) -> Message:
+    array = array.astype(array.dtype.newbyteorder("="), copy=False)
+    by_columns = array.flags.f_contiguous and not array.flags.c_contiguous
+    offset = file.tell()
+    np.ascontiguousarray(array.T if by_columns else array).tofile(file)
+    order = "F" if by_columns else "C"
+    return array_description(file.name, offset, array.dtype, array.shape, order)
+
+
+def array_description(
+    path: str, offset: int, dtype: np.dtype[Any], shape: tuple[int, ...], order: str
+) -> Message:
+    where = {"kind": "array", "path": path, "offset": offset}
+    return {**where, "dtype": dtype.name, "shape": list(shape), "order": order}
+
+
+def _numeric(value: Any) -> NDArray[Any] | None:
+    if not isinstance(value, _PLAIN):
+        return None
+    if isinstance(value, list):
+        plain = (*_PLAIN, tuple)
+        if not all(isinstance(item, plain) for item in value):
+            return None
+        if any(map(is_big, value)):
+            return None  # NumPy would round them to floats
+    try:
+        array = np.asarray(value)
+    except (ValueError, TypeError, RuntimeError):
+        return None
+    return array if array.dtype.kind in "biufc" else None
+
+
+KIND = Dense()

@@ -1,0 +1,89 @@
+"""What a kind of value supplies, and the registry that hands each value to its kind."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any, BinaryIO
+
+from numpy.typing import NDArray
+
+from ..channel import Message
+from ..frameworks.framework import Framework
+from .evaluation import evaluated
+
+Upload = Callable[[NDArray[Any]], Any]
+
+
+class Kind:
+    """The defaults suit a small value that cannot be changed in place."""
+
+    name: str  # what its descriptions give as their "kind"
+    generality = 0  # a value that several kinds could write goes to the least general
+
+    def write(self, value: Any, file: BinaryIO) -> Message | None:
+        """The description of `value`, or None if it is not of this kind."""
+        raise NotImplementedError
+
+    def read(self, description: Message, upload: Upload) -> Any:
+        raise NotImplementedError
+
+    def read_output(self, description: Message) -> Any:
+        return read(description)
+
+    def equal(self, value: Any, description: Message, framework: Framework) -> bool:
+        return not framework.is_array(value)
+
+    def restore(self, live: Any, pristine: Any, description: Message, framework: Framework) -> Any:
+        return pristine
+
+    def size_bytes(self, description: Message) -> int:
+        return 8
+
+
+_KINDS: dict[str, Kind] = {}
+
+
+def register(kinds: Iterable[Kind]) -> None:
+    _KINDS.update((kind.name, kind) for kind in sorted(kinds, key=lambda kind: kind.generality))
+
+
+def write_into(value: Any, file: BinaryIO) -> Message:
+    description = _offer(value, file) or _offer(value := evaluated(value), file)
+    if description is None:
+        raise TypeError(
+            f"a {type(value).__name__} cannot be checked. "
+            "Return numbers, arrays, text or collections of them, or pass --check none"
+        )
+    return description
+
+
+def _offer(value: Any, file: BinaryIO) -> Message | None:
+    for kind in _KINDS.values():
+        if description := kind.write(value, file):
+            return description
+    return None
+
+
+def read(description: Message, upload: Upload = lambda array: array) -> Any:
+    """The described value, with each of its arrays passed through `upload`."""
+    return _KINDS[description["kind"]].read(description, upload)
+
+
+def read_output(description: Message) -> Any:
+    """As `read`, for the parent: numbers stay arrays, which keeps their dtype, and are mapped."""
+    return _KINDS[description["kind"]].read_output(description)
+
+
+def equal(value: Any, description: Message, framework: Framework) -> bool:
+    """Whether a live value is still what its description says."""
+    return _KINDS[description["kind"]].equal(value, description, framework)
+
+
+def restore(live: Any, pristine: Any, description: Message, framework: Framework) -> Any:
+    """A value equal to `pristine` that shares no memory with it: `live` itself, if it fits."""
+    return _KINDS[description["kind"]].restore(live, pristine, description, framework)
+
+
+def size_bytes(description: Message) -> int:
+    """The memory that the described value takes."""
+    return _KINDS[description["kind"]].size_bytes(description)
