@@ -11,6 +11,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from xbench.analysis.ranking import head_to_head, why_not_comparable
 from xbench.model.results import Comparison, Run, VariantResult
 from xbench.store.read import load_run, load_runs
 from xbench.units import digits, duration
@@ -48,17 +49,12 @@ def table(title: str, heads: Sequence[str], rows: Iterable[Sequence[str]]) -> st
 def cell(variant: VariantResult | None) -> str:
     if variant is None:
         return ""
-    return duration(variant.time_ns) if variant.time_ns else variant.status
-
-
-def best(comparison: Comparison, language: str) -> float | None:
-    timed = [v.time_ns for v in comparison.variants if v.language == language and v.time_ns]
-    return min(timed, default=None)
+    return why_not_comparable(variant) or duration(variant.time_ns or 0)
 
 
 def lead(comparison: Comparison) -> str:
-    julia, python = best(comparison, "julia"), best(comparison, "python")
-    return digits(julia / python) if julia and python else ""
+    ratio = head_to_head(comparison).ratio
+    return digits(ratio) if ratio else ""
 
 
 def describe(comparison: Comparison, among: Sequence[Comparison]) -> str:

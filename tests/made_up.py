@@ -12,6 +12,8 @@ import statistics
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
+from xbench.analysis.ranking import is_comparable
+from xbench.analysis.results import rated
 from xbench.model.results import (
     Comparison,
     Finding,
@@ -67,7 +69,7 @@ def variant(name="julia/loop", time_ns=1e6, *, replicates=5, rounds=4, noise=0.0
     language = "julia" if name.startswith("julia") or ".jl" in name else "python"
     bare = VariantResult(name, language, series_id=_digest(name)[:16])
     if fields.get("status", "ok") != "ok":
-        return replace(bare, **{"reason": "Made up to go wrong."} | fields)
+        return replace(bare, **{"reason": "Made up to go wrong.", "comparable": False} | fields)
     rng = random.Random(f"{name} {time_ns}")
     errors = [rng.gauss(0, noise) for _ in range(replicates)]
     times = [time_ns * math.exp(error - statistics.fmean(errors)) for error in errors]
@@ -97,17 +99,8 @@ def variant(name="julia/loop", time_ns=1e6, *, replicates=5, rounds=4, noise=0.0
         source=source() if julia else source("def f(x):\n    return x.sum()\n", "ackley.py"),
         slices=tuple(Slice(r, k, 5, wall, wall, 0.0, 0, 0, True) for r, k, wall in walls),
     )
-    return replace(made, **fields)
-
-
-def _against(result, baseline):
-    if result.ratio is not None or result.time_ns is None or baseline.time_ns is None:
-        return result
-    ratio = result.time_ns / baseline.time_ns
-    if result is baseline or result.time_ci is None:
-        return replace(result, ratio=ratio)
-    verdict = "same" if abs(ratio - 1) < 0.03 else "faster" if ratio < 1 else "slower"
-    return replace(result, ratio=ratio, ratio_ci=(ratio / 1.02, ratio * 1.02), verdict=verdict)
+    made = replace(made, **fields)
+    return replace(made, comparable=is_comparable(made))
 
 
 def comparison(workload="ackley", *, times=None, variants=None, replicates=5, rounds=4, **fields):
@@ -143,8 +136,8 @@ def comparison(workload="ackley", *, times=None, variants=None, replicates=5, ro
     made = replace(made, **fields)
     setting = (made.params, made.mode, made.device, made.dtype, made.threads, made.policies)
     case_id = made.case_id or _digest(workload, *setting, made.labels)[:16]
-    baseline = next(result for result in variants if result.name == made.baseline)
-    judged = [_against(result, baseline) for result in variants]
+    both = zip(variants, rated(variants, made.baseline, made.tolerance), strict=True)
+    judged = [result if given.ratio is None else given for given, result in both]
     named = tuple(replace(each, series_id=_digest(case_id, each.name)[:16]) for each in judged)
     return replace(made, case_id=case_id, variants=named)
 

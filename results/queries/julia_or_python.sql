@@ -1,5 +1,5 @@
 -- Each language's best variant for each case. Below 1, Julia is faster.
--- The two may come from different runs; side_by_side says whether they were measured together.
+-- side_by_side is false only where no comparison has measured both languages.
 SELECT machine_id, j.workload, j.params, j.mode, j.dtype, j.threads,
        j.variant AS julia, p.variant AS python, j.time_ns / p.time_ns AS julia_over_python,
        j.comparison_id = p.comparison_id AS side_by_side

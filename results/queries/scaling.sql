@@ -2,5 +2,5 @@
 SELECT machine_name, workload, mode, dtype, threads, variant,
        TRY_CAST(params->>'n' AS DOUBLE) AS n, time_ns, time_ns / n AS ns_per_element
 FROM latest
-WHERE status = 'ok' AND n > 0
+WHERE comparable AND role <> 'control' AND n > 0
 ORDER BY machine_id, policies, workload, mode, device, dtype, threads, variant, n;

@@ -3,5 +3,5 @@ SELECT many.machine_name, workload, params, variant, many.threads,
        one.time_ns / many.time_ns AS speed_up
 FROM latest many
 JOIN latest one USING (machine_id, workload, params, mode, device, dtype, policies, variant)
-WHERE one.threads = 1 AND many.threads > 1 AND speed_up IS NOT NULL
+WHERE one.threads = 1 AND many.threads > 1 AND one.comparable AND many.comparable
 ORDER BY workload, variant, many.threads;

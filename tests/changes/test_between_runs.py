@@ -1,13 +1,18 @@
 """xbench history and xbench diff."""
 
 import json
+import re
 
 import pytest
 
 import made_up
-from xbench.commands.diff import diff, diff_lines
-from xbench.commands.history import history, history_lines
+from xbench.commands.diff import diff
+from xbench.commands.history import history
 from xbench.errors import XbenchError
+from xbench.report.diff import diff_lines
+from xbench.report.history import history_lines
+from xbench.report.site.build import build_site
+from xbench.store.query import sql
 from xbench.store.selftests import save_selftest
 
 
@@ -115,6 +120,42 @@ def test_history_follows_each_series_on_each_machine(months):
 def test_history_suggests_what_was_meant(months, arguments, message):
     with pytest.raises(XbenchError, match=message):
         history(months, *arguments)
+
+
+def test_every_view_holds_a_result_against_the_same_previous_one(db, tmp_path):
+    def one(time_ns, text, replicates=5, **fields):
+        loop = made_up.variant(
+            "julia/loop", time_ns, replicates=replicates, source=made_up.source(text), **fields
+        )
+        return made_up.comparison(variants=[loop], replicates=replicates)
+
+    cached = (made_up.finding("no-work"),)
+    steps = [
+        one(1e6, "a"),
+        one(3e6, "b", 1),
+        one(1e2, "cached", findings=cached),
+        one(5e6, "b", host="juliacall"),
+        one(2e6, "b"),
+    ]
+    document = between(db, steps[:-1], steps[-1:])
+    points = history(db, "ackley")[0]["points"]
+    rows = sql(db, "SELECT change, source_changed FROM history ORDER BY measured_at")
+    changes = [point["time_change"] and point["time_change"]["estimate"] for point in points]
+    assert changes == [row["change"] for row in rows] == [None, 3, 1e-4, None, 2]
+    assert [point["changed"] for point in points] == [[], ["code"], ["code"], ["host"], ["code"]]
+    assert [row["source_changed"] for row in rows] == [None, True, True, None, True]
+    assert points[2]["time_change"]["verdict"] is None
+    (row,) = document["changes"]
+    assert (row["time_change"], row["changed"]) == (points[-1]["time_change"], ["code"])
+    page = (build_site(db, tmp_path / "site").parent / "workloads/ackley.html").read_text()
+    assert re.findall(r"<td>(code|host)\n", page) == ["code", "host", "code", "code"]
+
+
+def test_a_compile_setting_of_zero_is_not_labelled_as_the_default(db):
+    unoptimised = [ackley(policies=made_up.POLICIES | {"julia_optimize": 0}) for _ in range(2)]
+    document = between(db, unoptimised[:1], unoptimised[1:])
+    assert "ackley n=1000 (julia_optimize=0)" in diff_lines(document)
+    assert next(history_lines(history(db, "ackley"), 9)).endswith("(julia_optimize=0)")
 
 
 def test_the_commands_print_json(db, xbench):

@@ -26,7 +26,7 @@ MARKUP = "</script><!--<img src=x onerror=\"document.title='ran'\">{{7*7}}$title
 DOTS = ".role-mark.mark-symbol path"
 
 
-def duel(workload, ratio, **fields):
+def with_ratio(workload, ratio, **fields):
     return comparison(workload, times={"python/numpy": 1e6, "julia/loop": ratio * 1e6}, **fields)
 
 
@@ -59,18 +59,18 @@ def site(tmp_path_factory):
     folder = tmp_path_factory.mktemp("served")
     db = folder / "results.duckdb"
     comparisons = [
-        duel("ackley", 9),
-        *(duel("ackley", 0.25, params={"n": n}) for n in (10, 100)),
-        duel("ackley", 0.25, threads=2),
+        with_ratio("ackley", 9),
+        *(with_ratio("ackley", 0.25, params={"n": n}) for n in (10, 100)),
+        with_ratio("ackley", 0.25, threads=2),
         detailed(),
-        duel("gelu", 1, dtype="float32", mode="gradient"),
-        duel("gelu", 3, device="cuda"),
-        duel("gelu", 5, policies=made_up.POLICIES | {"gc": "off"}),
-        *(duel("gelu", 8, machine=machine("laptop"), params={"n": n}) for n in range(30)),
+        with_ratio("gelu", 1, dtype="float32", mode="gradient"),
+        with_ratio("gelu", 3, device="cuda"),
+        with_ratio("gelu", 5, policies=made_up.POLICIES | {"gc": "off"}),
+        *(with_ratio("gelu", 8, machine=machine("laptop"), params={"n": n}) for n in range(30)),
         comparison("broken", variants=[variant("python/numpy"), variant(status="timeout")]),
-        duel("quick", 100, replicates=1),
-        duel("mine", 100, adhoc=True),
-        duel("loose", 100, checked=False),
+        with_ratio("quick", 100, replicates=1),
+        with_ratio("mine", 100, adhoc=True),
+        with_ratio("loose", 100, checked=False),
         comparison("theirs", times={"theirs": 1e3}, imported_from="hyperfine"),
         *map(with_markup, (1, 10)),
     ]

@@ -30,7 +30,7 @@ def drawn(comparisons, tmp_path):
 def test_one_case_shows_times_and_ratios_with_intervals_and_names_what_is_missing(tmp_path):
     variants = [
         made_up.variant("python/numpy", 2e6),
-        made_up.variant("julia/loop", 1e6),
+        made_up.variant("julia/loop", 1e6, ratio=0.5, ratio_ci=(0.49, 0.51)),
         made_up.variant("julia/tullio", status="skipped"),
     ]
     words, kinds = drawn([made_up.comparison(variants=variants)], tmp_path)
@@ -73,7 +73,7 @@ def test_speed_up_is_each_variant_against_itself_with_both_errors():
 @pytest.mark.parametrize(
     "other",
     [
-        {"machine": made_up.machine(machine_id="another with the same name")},
+        {"machine": made_up.machine(machine_id="another with the same name", kind="other")},
         {"policies": {"gc": "off"}},
         {"mode": "gradient"},
         {"device": "cuda"},

@@ -4,7 +4,7 @@ import pytest
 
 from made_up import comparison, finding, machine, variant
 from xbench.analysis.ranking import head_to_head
-from xbench.report.site.case_view import break_even
+from xbench.report.site.case_view import break_even_text
 from xbench.report.site.catalogue import workloads_of
 from xbench.report.site.overview import remarks
 from xbench.report.site.workload_view import case_list, scaling
@@ -18,29 +18,36 @@ def counted(*comparisons):
 
 def test_each_language_is_represented_by_its_fastest_variant():
     times = {"python/numpy": 8e3, "python/torch": 4e3, "julia/array": 2e3, "julia/loop": 1e3}
-    duel = head_to_head(comparison(times=times))
-    assert (duel.julia.name, duel.python.name, duel.ratio) == ("julia/loop", "python/torch", 0.25)
-    assert duel.winner == "julia"
+    match = head_to_head(comparison(times=times))
+    assert (match.julia.name, match.python.name, match.ratio) == (
+        "julia/loop",
+        "python/torch",
+        0.25,
+    )
+    assert match.winner == "julia"
 
 
 def test_the_interval_between_two_rivals_of_the_baseline_pairs_their_replicates():
     torch = variant("python/torch", 200.0, replicate_times_ns=(100.0, 200.0, 400.0))
     loop = variant("julia/loop", 100.0, replicate_times_ns=(50.0, 100.0, 200.0))
-    duel = head_to_head(comparison(variants=[variant("python/numpy", 1e6), torch, loop]))
-    assert duel.interval == pytest.approx((0.5, 0.5))
+    match = head_to_head(
+        comparison(variants=[variant("python/numpy", 1e6, replicates=3), torch, loop])
+    )
+    assert match.interval == pytest.approx((0.5, 0.5))
 
 
 def test_a_julia_baseline_turns_the_interval_over():
-    duel = head_to_head(comparison(times={"julia/loop": 4e3, "python/numpy": 1e3}))
-    assert duel.interval == pytest.approx((4 / 1.02, 4 * 1.02))
-    assert duel.text == "Python 4.00× (3.92–4.08)"
+    numpy = variant("python/numpy", 1e3, ratio=0.25, ratio_ci=(0.25 / 1.02, 0.25 * 1.02))
+    match = head_to_head(comparison(variants=[variant("julia/loop", 4e3), numpy]))
+    assert match.interval == pytest.approx((4 / 1.02, 4 * 1.02))
+    assert match.text == "Python 4.00× (3.92–4.08)"
 
 
 @pytest.mark.parametrize(
     "rival",
     [
-        variant("julia/loop#2", 1.0),
-        variant("julia/loop (from Python)", 1.0),
+        variant("julia/loop#2", 1.0, role="control"),
+        variant("julia/loop (from Python)", 1.0, role="from-python"),
         variant("julia/idle", 1.0, findings=(finding("no-work"),)),
         variant("julia/lazy", 1.0, findings=(finding("lazy-output"),)),
         variant("julia/wrong", status="wrong-output"),
@@ -137,4 +144,4 @@ def test_a_curve_that_joins_different_hosts_says_so():
 def test_break_even_counts_the_calls_that_repay_the_first(time_ns, first_call_ns, words):
     baseline = variant("python/numpy", 200, first_call_ns=200)
     one = comparison(variants=[baseline, variant("julia/f", time_ns, first_call_ns=first_call_ns)])
-    assert break_even(one.variants[1], one.variants[0]) == words
+    assert break_even_text(one.variants[1], one.variants[0]) == words

@@ -4,7 +4,8 @@ from dataclasses import replace
 import pytest
 
 import made_up
-from xbench.report.sweep import describe_sweep, sweep_facts
+from xbench.analysis.scaling import sweep_facts
+from xbench.report.sweep import describe_sweep
 
 SIZES = (10, 100, 1000, 10_000, 100_000)
 
@@ -84,6 +85,11 @@ def test_a_sweep_spans_computers_of_one_kind_and_no_others():
     spread = [replace(c, machine=m) for c, m in zip(sweep(float), machines, strict=True)]
     found = {facts["machine_kind"]: facts["values"] for facts in sweep_facts(spread)}
     assert found == {"old": [10, 100], "new": [1000, 10_000, 100_000]}
+
+
+def test_computers_of_one_kind_that_measured_the_same_points_have_a_sweep_each():
+    both = sweep(float) + sweep(float, machine=made_up.machine("twin"))
+    assert [facts["values"] for facts in sweep_facts(both)] == [list(SIZES)] * 2
 
 
 def test_a_parameter_that_is_a_choice_has_no_growth_or_size_between_its_values():

@@ -1,5 +1,6 @@
 """Files from every released format open whole. Those in formats/ are never written again."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -9,19 +10,21 @@ import pytest
 import full_records
 import made_up
 from xbench.errors import XbenchError
-from xbench.store import schema
-from xbench.store.export import export
+from xbench.store import schema, spool
+from xbench.store.export import MANIFEST, export, write_csv
 from xbench.store.merge import import_files
 from xbench.store.query import describe_views, sql
 from xbench.store.read import load_run
+from xbench.store.rows import comparison_rows, run_rows, to_json
 from xbench.store.selftests import load_selftests
+from xbench.store.write import write
 
 FORMATS = Path(__file__).parent / "formats"
 
 
-@pytest.fixture(params=range(1, schema.current_version() + 1))
+@pytest.fixture(params=sorted(FORMATS.glob("*.duckdb")), ids=lambda path: path.stem)
 def released(request, tmp_path):
-    return shutil.copyfile(FORMATS / f"{request.param}.duckdb", tmp_path / "released.duckdb")
+    return shutil.copyfile(request.param, tmp_path / "released.duckdb")
 
 
 def assert_whole(db):
@@ -55,7 +58,7 @@ def next_format(monkeypatch, step="ALTER TABLE stored_runs ADD COLUMN extra INTE
 def test_an_older_database_is_migrated_when_it_is_opened(released, monkeypatch):
     next_format(monkeypatch)
     assert_whole(released)
-    assert sql(released, "SELECT DISTINCT extra FROM runs") == [{"extra": 7}]
+    assert sql(released, "SELECT DISTINCT extra FROM stored_runs") == [{"extra": 7}]
 
 
 def test_a_migration_that_fails_changes_nothing(released, monkeypatch):
@@ -82,3 +85,40 @@ def test_the_views_in_a_released_file_need_nothing_but_duckdb(released):
     with duckdb.connect(released, read_only=True) as connection:
         rows = connection.execute("SELECT variant, time_ns FROM best ORDER BY variant").fetchall()
     assert rows == [("julia/loop", 1e6), ("python/numpy", 2e6)]
+
+
+@pytest.mark.parametrize("form", ["database", "spool", "export"])
+def test_format_1_records_gain_their_roles_and_whether_they_are_comparable(form, tmp_path):
+    variants = [
+        made_up.variant("python/numpy"),
+        made_up.variant("python/numpy#2", role="control"),
+        made_up.variant("julia/loop (from Python)", role="from-python"),
+        made_up.variant("julia/lazy", findings=(made_up.finding("lazy-output"),)),
+        made_up.variant("julia/view", findings=(made_up.finding("lazy-output", accepted="Fine."),)),
+        made_up.variant("julia/broken", status="failed"),
+    ]
+    run = made_up.run()
+    records = [
+        made_up.comparison(variants=variants),
+        made_up.comparison(times={"echo #2": 1e6}, imported_from="hyperfine"),
+    ]
+    entries = [run_rows(run), *(comparison_rows(r, run.run_id, n) for n, r in enumerate(records))]
+    for row in (row for entry in entries for row in entry.get(schema.VARIANTS, ())):
+        del row["role"], row["comparable"]
+    db = tmp_path / "old.duckdb"
+    with duckdb.connect(db) as connection:
+        schema.migrate(connection, 0, 1)
+        write(connection, [] if form == "spool" else entries)
+        if form == "export":
+            rows = {
+                t: write_csv(connection, f"FROM {t}", tmp_path / f"{t}.csv") for t in schema.TABLES
+            }
+            (tmp_path / MANIFEST).write_text(
+                json.dumps({"version": 1, "format": "csv", "rows": rows})
+            )
+            import_files(db := tmp_path / "new.duckdb", [tmp_path])
+    if form == "spool":
+        (folder := spool.folders(db)[0]).mkdir()
+        for number, entry in enumerate(entries):
+            (folder / f"{number}-1.json").write_text(to_json({"version": 1, "rows": entry}))
+    assert load_run(db) == (run, records)

@@ -13,7 +13,7 @@ from xbench.errors import XbenchError
 from xbench.model.results import Slice
 from xbench.store import recorder, spool
 from xbench.store.query import sql
-from xbench.store.read import finished_cases, load_run, machine_margin
+from xbench.store.read import load_run, machine_margin
 from xbench.store.recorder import Recorder
 from xbench.store.selftests import load_selftests, save_selftest
 
@@ -34,7 +34,7 @@ def test_every_field_of_every_record_comes_back(db):
 
 def test_the_full_records_leave_no_field_at_its_default():
     comparison = full_records.comparison()
-    timed = replace(comparison.variants[0], status="failed")
+    timed = replace(comparison.variants[0], status="failed", role="control", comparable=False)
     for record in (full_records.run(), comparison, comparison.machine, timed, timed.findings[0]):
         for field in fields(record):
             default = field.default if field.default_factory is MISSING else field.default_factory()
@@ -85,12 +85,22 @@ def test_resuming_replaces_the_incomplete_record_of_that_run_alone(db):
     done, partial = made_up.comparison("a"), made_up.comparison("b", complete=False)
     elsewhere = made_up.save(db, made_up.run(), [made_up.comparison("b", complete=False)])
     run = made_up.save(db, made_up.run(), [done, partial])
-    assert finished_cases(db, run.run_id) == {done.case_id}
     again = made_up.comparison("b")
     made_up.save(db, run, [again])
     assert load_run(db, run.run_id)[1] == [done, again]
     assert len(load_run(db, elsewhere.run_id)[1]) == 1
     assert len(sql(db, "FROM runs")) == 2
+
+
+def test_an_unfinished_record_is_not_replaced_by_another_kind_of_machines(db):
+    old, new = (made_up.machine(kind, kind=kind) for kind in ("old", "new"))
+    records = [made_up.comparison(machine=old, complete=False), made_up.comparison(machine=new)]
+    run = made_up.save(db, made_up.run(), [])
+    with duckdb.connect(db, read_only=True), Recorder(db, run, print) as recorder:
+        for record in records:
+            recorder.add(record)
+        assert load_run(db, run.run_id)[1] == records  # from the spool
+    assert load_run(db, run.run_id)[1] == records
 
 
 def test_runs_are_found_by_prefix_and_the_default_is_the_newest_with_results(db):

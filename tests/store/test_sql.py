@@ -17,7 +17,7 @@ from xbench.store.spreadsheet import literal
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = {
-    "break_even": ("calls", 28),
+    "break_even": ("calls", 29),
     "collection": ("collection_share", 0.75),
     "geometric_mean": ("geometric_mean", 0.1),
     "julia_or_python": ("julia_over_python", 0.1),

@@ -1,10 +1,16 @@
-"""The change between two figures that were not measured side by side."""
+"""A series' previous result, and the change between figures not measured side by side.
+
+The view `history` in store/views.py is `steps_of` in SQL.
+"""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from xbench.analysis.ranking import why_not_comparable
 from xbench.analysis.statistics import verdict
 from xbench.model.results import Comparison, VariantResult, Verdict
 
@@ -22,6 +28,73 @@ class Change:
     verdict: Verdict | None = None
 
 
+class Step(NamedTuple):
+    """One result of a series, the one that it is held against, and what is new since."""
+
+    measured: Measured
+    previous: Measured | None
+    changed: list[str]
+
+
+def series_of(comparisons: Iterable[Comparison]) -> list[list[Measured]]:
+    """Each series on each computer, oldest first, without the times that it was skipped."""
+    groups: dict[tuple[str, ...], list[Measured]] = {}
+    for each in sorted(comparisons, key=lambda one: (one.measured_at, one.comparison_id)):
+        for result in each.variants:
+            if result.status != "skipped":
+                key = (each.machine.machine_id, *_series((each, result)))
+                groups.setdefault(key, []).append((each, result))
+    return list(groups.values())
+
+
+def steps_of(series: Iterable[Measured]) -> Iterator[Step]:
+    """A result's previous one is the newest before it that is sound and had the same host."""
+    by_host: dict[str | None, Measured] = {}
+    last_host = None
+    for measured in series:
+        result = measured[1]
+        host = result.host or last_host  # one that failed to start has none
+        previous = by_host.get(host)
+        changed = what_changed(previous[1], result) if previous else []
+        yield Step(measured, previous, changed or ["host"] * bool(by_host and not previous))
+        if _is_sound(measured):
+            by_host[host], last_host = measured, host
+
+
+def paired(
+    old: Sequence[Comparison], new: Sequence[Comparison]
+) -> list[tuple[Measured | None, Measured | None]]:
+    """Each result of a new run with its series' result in an old one, then those that are gone."""
+    before: dict[tuple[str, str], list[Measured]] = {}
+    for measured in ((each, result) for each in old for result in each.variants):
+        before.setdefault(_series(measured), []).append(measured)
+    after = [(each, result) for each in new for result in each.variants]
+    kept = set(map(_series, after))
+    return [
+        *((_nearest(before.get(_series(each), []), each), each) for each in after),
+        *((series[-1], None) for key, series in before.items() if key not in kept),
+    ]
+
+
+def _nearest(candidates: Sequence[Measured], new: Measured) -> Measured | None:
+    """The previous result if it is among them, else the one that is most like it."""
+
+    def likeness(old: Measured) -> tuple[object, ...]:
+        ours, theirs = new[0].machine, old[0].machine
+        where = (ours.machine_id == theirs.machine_id, ours.kind == theirs.kind)
+        return (*where, _is_sound(old), old[1].host == new[1].host, old[0].measured_at)
+
+    return max(candidates, key=likeness, default=None)
+
+
+def _series(measured: Measured) -> tuple[str, str]:
+    return measured[1].series_id, str(sorted(measured[0].policies.items()))
+
+
+def _is_sound(measured: Measured) -> bool:
+    return measured[1].comparable and not measured[0].provisional
+
+
 def ratio_allowance(margin: float) -> float:
     """The margin is how far one run's ratio wanders, and here there are two."""
     return math.sqrt(2) * margin
@@ -32,8 +105,13 @@ def time_allowance(margin: float) -> float:
     return max(5 * margin, 0.05)
 
 
-def why_unjudged(old: Measured, new: Measured) -> str | None:
+def why_unjudged(old: Measured | None, new: Measured | None) -> str | None:
     """Why no allowance for drift can make these two comparable."""
+    if not (old and new):
+        return "only in the old run" if old else "only in the new run"
+    was, now = why_not_comparable(old[1]), why_not_comparable(new[1])
+    if was or now:
+        return now if was == now else f"now {now}" if now else f"was {was}"
     if old[0].machine.machine_id != new[0].machine.machine_id:
         return "other machine"
     if old[0].imported_from or new[0].imported_from:
@@ -67,16 +145,23 @@ def _change(
     if not (before and after and old[1].status == new[1].status == "ok"):
         return None
     estimate = after / before
-    widths = [math.log(each[1] / each[0]) / 2 for each in intervals if each and each[0] > 0]
-    if len(widths) < 2 or why_unjudged(old, new):
+    spread = joint_spread(*intervals)
+    if spread is None or why_unjudged(old, new):
         return Change(estimate)
-    factor = math.exp(math.hypot(*widths)) * (1 + allowance)
+    factor = spread * (1 + allowance)
     low, high = estimate / factor, estimate * factor
     return Change(estimate, (low, high), verdict(estimate, low, high, new[0].tolerance))
+
+
+def joint_spread(*intervals: tuple[float, float] | None) -> float | None:
+    """How far the ratio of separately measured figures may be off: errors add in quadrature."""
+    widths = [math.log(each[1] / each[0]) / 2 for each in intervals if each and each[0] > 0]
+    return math.exp(math.hypot(*widths)) if len(widths) == len(intervals) else None
 
 
 def what_changed(old: VariantResult, new: VariantResult) -> list[str]:
     """The likely causes of a change that the records can show."""
     found = ["code"] if old.source and new.source and old.source.sha256 != new.source.sha256 else []
     both = [name for name in new.software if name in old.software]
-    return found + [name for name in both if old.software[name] != new.software[name]]
+    found += [name for name in both if old.software[name] != new.software[name]]
+    return found + ["host"] * bool(old.host and new.host and old.host != new.host)

@@ -1,22 +1,26 @@
-"""Julia's best variant against Python's best, within one comparison."""
+"""Which variants may be compared, which is a language's best, and when a lead pays off.
+
+The view `best` in store/views.py is `best_of` in SQL.
+"""
 
 from __future__ import annotations
 
-import re
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from xbench.analysis.statistics import log_interval, verdict
-from xbench.model.results import Comparison, VariantResult, Verdict
-from xbench.report.charts.labels import why_no_ratio
+from xbench.analysis.findings import WITHOUT_RATIO
+from xbench.analysis.statistics import log_interval, paired_ratios, verdict
+from xbench.model.languages import LANGUAGES
+from xbench.model.results import Comparison, Finding, VariantResult, Verdict
 from xbench.units import digits
 
-# A control is a second draw of the same code, and a call from Python is both languages at once.
-_NOT_A_CONTENDER = re.compile(r"(#\d+| \(from Python\))$")
+TITLES: dict[str, str] = {name: traits.title for name, traits in LANGUAGES.items()}
 
 
 @dataclass(frozen=True)
 class HeadToHead:
-    """`ratio` is Julia's time over Python's, and the verdict is Julia's."""
+    """Julia's best against Python's. `ratio` is Julia's time over Python's, as is the verdict."""
 
     julia: VariantResult | None
     python: VariantResult | None
@@ -29,11 +33,57 @@ class HeadToHead:
     def winner(self) -> str:
         return {"faster": "julia", "slower": "python"}.get(self.verdict or "", "")
 
+    @property
+    def names(self) -> set[str]:
+        return {best.name for best in (self.julia, self.python) if best}
+
+
+def skipped_work(findings: Iterable[Finding]) -> str | None:
+    """The code of the finding, if any, that says a time is not of the whole work."""
+    return next((f.code for f in findings if f.code in WITHOUT_RATIO and not f.accepted), None)
+
+
+def is_comparable(variant: VariantResult) -> bool:
+    """What a new record's `comparable` is. Everything else reads that field."""
+    timed = variant.status == "ok" and 0 < (variant.time_ns or 0) < math.inf
+    return timed and not skipped_work(variant.findings)
+
+
+def why_not_comparable(variant: VariantResult) -> str | None:
+    """The status or finding that keeps a variant's time from being compared, if any."""
+    if variant.status != "ok":
+        return variant.status
+    return None if variant.comparable else skipped_work(variant.findings) or "no time"
+
+
+def fastest(variants: Iterable[VariantResult]) -> VariantResult | None:
+    comparable = (variant for variant in variants if variant.comparable)
+    return min(comparable, key=lambda variant: (variant.time_ns, variant.name), default=None)
+
+
+def best_of(comparison: Comparison, language: str) -> VariantResult | None:
+    """A language's best: the fastest of its comparable contenders."""
+    return fastest(_contenders(comparison, language))
+
+
+def break_even(winner: VariantResult, loser: VariantResult, startup: bool = False) -> int | None:
+    """The calls, the first among them, after which the winner is ahead in all: 0 if at once.
+
+    None if it is no faster, or a first call was not timed.
+    """
+    saving = (loser.time_ns or 0) - (winner.time_ns or math.inf)
+    if winner.first_call_ns is None or loser.first_call_ns is None or saving <= 0:
+        return None
+    debt = winner.first_call_ns - loser.first_call_ns
+    if startup:
+        debt += (winner.startup_ns or 0) - (loser.startup_ns or 0)
+    return 1 + math.ceil(debt / saving) if debt > 0 else 0
+
 
 def head_to_head(comparison: Comparison) -> HeadToHead:
-    julia, python = _best(comparison, "julia"), _best(comparison, "python")
+    julia, python = best_of(comparison, "julia"), best_of(comparison, "python")
     if not (julia and julia.time_ns and python and python.time_ns):
-        lacking = [name for name, best in (("julia", julia), ("python", python)) if not best]
+        lacking = [name for name in TITLES if not best_of(comparison, name)]
         return HeadToHead(julia, python, "; ".join(_absence(comparison, name) for name in lacking))
     ratio = julia.time_ns / python.time_ns
     interval = _interval(comparison, julia, python, ratio)
@@ -42,21 +92,12 @@ def head_to_head(comparison: Comparison) -> HeadToHead:
 
 
 def _contenders(comparison: Comparison, language: str) -> list[VariantResult]:
-    return [
-        variant
-        for variant in comparison.variants
-        if variant.language == language and not _NOT_A_CONTENDER.search(variant.name)
-    ]
-
-
-def _best(comparison: Comparison, language: str) -> VariantResult | None:
-    timed = [variant for variant in _contenders(comparison, language) if not why_no_ratio(variant)]
-    return min(timed, key=lambda variant: variant.time_ns or 0, default=None)
+    return [v for v in comparison.variants if (v.language, v.role) == (language, "contender")]
 
 
 def _absence(comparison: Comparison, language: str) -> str:
-    reasons = {why_no_ratio(variant) or "" for variant in _contenders(comparison, language)}
-    return f"{language.title()}: {', '.join(sorted(reasons)) or 'no variant'}"
+    reasons = {why_not_comparable(variant) or "" for variant in _contenders(comparison, language)}
+    return f"{TITLES[language]}: {', '.join(sorted(reasons)) or 'no variant'}"
 
 
 def _interval(
@@ -71,7 +112,7 @@ def _interval(
     ours, theirs = julia.replicate_times_ns, python.replicate_times_ns
     if len(ours) != len(theirs) or len(ours) < 2 or min(*ours, *theirs) <= 0:
         return None
-    centre, low, high = log_interval([a / b for a, b in zip(ours, theirs, strict=True)])
+    centre, low, high = log_interval(paired_ratios(ours, theirs))
     return (ratio * low / centre, ratio * high / centre)
 
 

@@ -1,5 +1,6 @@
 """From a case's evidence to its record, and the rule for when to stop."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from statistics import median
@@ -8,8 +9,9 @@ import numpy as np
 
 from xbench.analysis.case_evidence import CaseEvidence
 from xbench.analysis.evidence import Evidence
-from xbench.analysis.findings import WITHOUT_RATIO, findings_for
+from xbench.analysis.findings import findings_for
 from xbench.analysis.findings.context import Context
+from xbench.analysis.ranking import is_comparable, skipped_work
 from xbench.analysis.statistics import (
     MIN_REPLICATES,
     is_precise,
@@ -20,7 +22,7 @@ from xbench.analysis.statistics import (
 from xbench.analysis.summary import summary_of
 from xbench.model.cases import Case, Scalar
 from xbench.model.identity import case_id, series_id
-from xbench.model.results import Comparison, Finding, Machine, Slice, VariantResult
+from xbench.model.results import Comparison, Machine, Slice, VariantResult
 
 UNTESTED_GPU = "This GPU path has not yet passed xbench's tests on a real card."
 GC_OFF = (
@@ -34,12 +36,12 @@ def is_finished(state: CaseEvidence) -> bool:
     stopping, context = state.case.stopping, _context(state)
     if stopping.quick or state.spent_s >= stopping.budget_s or not state.due:
         return True
-    rated = [e for e in context.timed if _is_rated(findings_for(e, context))]
-    if context.baseline not in rated:
+    judged = [e for e in context.timed if not skipped_work(findings_for(e, context))]
+    if context.baseline not in judged:
         return state.replicates >= MIN_REPLICATES
     return state.replicates >= MIN_REPLICATES and all(
         is_precise(paired_ratios(e.times_ns, context.baseline.times_ns), stopping.precision)
-        for e in rated
+        for e in judged
     )
 
 
@@ -56,14 +58,10 @@ def _context(state: CaseEvidence) -> Context:
     )
 
 
-def _is_rated(findings: tuple[Finding, ...]) -> bool:
-    return not any(f.code in WITHOUT_RATIO and not f.accepted for f in findings)
-
-
 def to_comparison(state: CaseEvidence, machine: Machine) -> Comparison:
     case, context = state.case, _context(state)
-    results = {e.variant.name: _result(state, e, context) for e in state.compared}
-    baseline = results[context.baseline.variant.name]
+    results = [_result(state, evidence, context) for evidence in state.compared]
+    baseline = context.baseline.variant.name
     answered = sum(e.status in ("ok", "wrong-output") for e in state.evidence.values())
     comparison = Comparison(
         comparison_id=state.comparison_id,
@@ -76,8 +74,8 @@ def to_comparison(state: CaseEvidence, machine: Machine) -> Comparison:
         device=case.device,
         dtype=case.dtype,
         threads=case.threads,
-        baseline=baseline.name,
-        variants=tuple(_rated(result, baseline, case) for result in results.values()),
+        baseline=baseline,
+        variants=rated(results, baseline, case.stopping.tolerance),
         replicates=state.replicates if context.timed else 0,
         rounds_redone=state.rounds_redone,
         policies=_asked_policies(case),
@@ -138,6 +136,7 @@ def _result(state: CaseEvidence, evidence: Evidence, context: Context) -> Varian
         software=evidence.software,
         findings=findings_for(evidence, context),
         source=state.sources.get(variant.name),
+        role=variant.role,
     )
     if not evidence.timed:
         return result
@@ -190,13 +189,21 @@ def _slices(evidence: Evidence) -> list[Slice]:
     ]
 
 
-def _rated(result: VariantResult, baseline: VariantResult, case: Case) -> VariantResult:
-    if not all(side.time_ns and _is_rated(side.findings) for side in (result, baseline)):
+def rated(
+    results: Sequence[VariantResult], baseline: str, tolerance: float
+) -> tuple[VariantResult, ...]:
+    """The variants of one case with `comparable` set, and their ratios and verdicts."""
+    marked = {each.name: replace(each, comparable=is_comparable(each)) for each in results}
+    return tuple(_against(each, marked[baseline], tolerance) for each in marked.values())
+
+
+def _against(result: VariantResult, baseline: VariantResult, tolerance: float) -> VariantResult:
+    if not (result.comparable and baseline.comparable):
         return result
     if result is baseline:
         return replace(result, ratio=1.0)
     ratios = paired_ratios(result.replicate_times_ns, baseline.replicate_times_ns)
     ratio, low, high = log_interval(ratios)
     interval = (low, high) if len(ratios) > 1 else None
-    judged = verdict(ratio, low, high, case.stopping.tolerance)
+    judged = verdict(ratio, low, high, tolerance)
     return replace(result, ratio=ratio, ratio_ci=interval, verdict=judged)

@@ -2,6 +2,7 @@
 
 import math
 
+from xbench.analysis.ranking import TITLES, best_of, break_even, fastest, head_to_head
 from xbench.analysis.statistics import log_interval, paired_ratios, verdict
 from xbench.model.results import Comparison, VariantResult
 from xbench.units import digits
@@ -9,27 +10,39 @@ from xbench.units import digits
 
 def summary_of(comparison: Comparison) -> str:
     baseline = next(v for v in comparison.variants if v.name == comparison.baseline)
-    rivals = [v for v in comparison.variants if v.ratio is not None and v is not baseline]
-    if not rivals:
-        return _why_no_ratio(comparison, baseline)
-    native = [v for v in rivals if not v.name.endswith("(from Python)")] or rivals
-    foreign = [v for v in native if v.language != baseline.language]
-    best = min(foreign or native, key=_time)
-    sentences = [_sentence(best, baseline, comparison, repays=True)]
-    named = [best, baseline]
-    allies = [v for v in native if v.language == baseline.language and v.verdict == "faster"]
-    if foreign and allies:
-        ally = min(allies, key=_time)
-        against = _sentence(best, ally, comparison, repays=False).replace(best.name, "it", 1)
-        sentences.append(f"Against {baseline.language.capitalize()}'s best, {against}")
+    rival = _main_rival(comparison, baseline)
+    if not (rival and baseline.comparable):
+        return " ".join([_why_no_ratio(comparison, baseline), *_among_the_rest(comparison)])
+    sentences = [_sentence(rival, baseline, comparison, repays=True)]
+    named = [rival, baseline]
+    ally = best_of(comparison, baseline.language)
+    if ally and ally is not baseline and rival.language != baseline.language:
+        against = _sentence(rival, ally, comparison, repays=False).replace(rival.name, "it", 1)
+        sentences.append(f"Against {TITLES[baseline.language]}'s best, {against}")
         named.append(ally)
     return " ".join(
-        filter(None, [*sentences, _without_gc(best, baseline), *_caveats(comparison, named)])
+        filter(None, [*sentences, _without_gc(rival, baseline), *_caveats(comparison, named)])
     )
 
 
-def _time(variant: VariantResult) -> float:
-    return variant.time_ns or math.inf
+def _main_rival(comparison: Comparison, baseline: VariantResult) -> VariantResult | None:
+    """The other language's best, else the fastest other variant. A control comes last."""
+    others = [variant for variant in comparison.variants if variant is not baseline]
+    real = [variant for variant in others if variant.role != "control"]
+    return (
+        fastest(filter(None, (best_of(comparison, x) for x in TITLES if x != baseline.language)))
+        or fastest(variant for variant in real if variant.role == "contender")
+        or fastest(real or others)
+    )
+
+
+def _among_the_rest(comparison: Comparison) -> list[str]:
+    """Where the baseline gives no ratio, the languages' best may still have one."""
+    match = head_to_head(comparison)
+    if not (match.julia and match.python):
+        return []
+    sentence = _sentence(match.julia, match.python, comparison, repays=False)
+    return [f"Of the rest, {sentence}", *_caveats(comparison, [match.julia, match.python])]
 
 
 def _sentence(
@@ -57,21 +70,19 @@ def span(low: float, high: float) -> str:
 
 
 def _repayment(winner: VariantResult, loser: VariantResult) -> str:
-    if winner.first_call_ns is None or loser.first_call_ns is None or not winner.compile_ns:
+    calls, with_startup = break_even(winner, loser), break_even(winner, loser, startup=True)
+    if calls is None or with_startup is None or not winner.compile_ns:
         return ""
-    saving = _time(loser) - _time(winner)
-    behind = winner.first_call_ns - loser.first_call_ns
-    late = behind + (winner.startup_ns or 0) - (loser.startup_ns or 0)
-    if behind <= 0 or winner.compile_ns < behind / 2:
-        return (
-            f", and makes up its start-up after {_calls(late / saving)} calls" if late > 0 else ""
-        )
-    counting = f", or {_calls(late / saving)} counting start-up" if late > behind else ""
-    return f" and repays its compile time after {_calls(behind / saving)} calls{counting}"
+    behind = (winner.first_call_ns or 0) - (loser.first_call_ns or 0)
+    if not calls or winner.compile_ns < behind / 2:
+        return f", and makes up its start-up after {about(with_startup)} calls" * (with_startup > 0)
+    counting = f", or {about(with_startup)} counting start-up" * (with_startup > calls)
+    return f" and repays its compile time after {about(calls)} calls{counting}"
 
 
-def _calls(count: float) -> str:
-    return f"{float(f'{math.ceil(count) + 1:.2g}'):,.0f}"
+def about(count: int) -> str:
+    """A count to two digits."""
+    return f"{float(f'{count:.2g}'):,.0f}"
 
 
 def _without_gc(one: VariantResult, other: VariantResult) -> str:
@@ -105,8 +116,8 @@ def _why_no_ratio(comparison: Comparison, baseline: VariantResult) -> str:
         return f"Skipped: {baseline.reason}"
     unrated = (
         [baseline]
-        if baseline.ratio is None
-        else [v for v in comparison.variants if v is not baseline]
+        if not baseline.comparable
+        else [v for v in comparison.variants if v is not baseline and not v.comparable]
     )
     if not unrated:
         return f"{baseline.name} was measured alone, so there is no ratio."

@@ -6,8 +6,10 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from xbench.model.labels import Axes, axes_of
 from xbench.model.results import Comparison
-from xbench.report.charts.labels import Axes, axes_of
+
+_Points = list[tuple[float, Comparison]]
 
 
 @dataclass(frozen=True)
@@ -15,6 +17,14 @@ class Sweep:
     axis: str  # a parameter's name, or "threads"
     place: Axes  # what is held fixed
     points: tuple[tuple[float, Comparison], ...]  # in rising order
+
+    @property
+    def of_threads(self) -> bool:
+        return "threads" not in self.place
+
+
+def sweeps_in(comparisons: Sequence[Comparison]) -> list[Sweep]:
+    return size_sweeps(comparisons) + thread_sweeps(comparisons)
 
 
 def size_sweeps(comparisons: Sequence[Comparison]) -> list[Sweep]:
@@ -50,18 +60,26 @@ def _along(
     axis: str,
     position: Callable[[Comparison, str], float | None],
 ) -> list[Sweep]:
-    places: dict[frozenset[tuple[str, str]], Axes] = {}
-    lines: dict[frozenset[tuple[str, str]], dict[float, Comparison]] = defaultdict(dict)
-    for comparison in sorted(comparisons, key=lambda comparison: comparison.measured_at):
-        if (x := position(comparison, name)) is None:
-            continue
+    """A cluster spreads one sweep over computers of one kind, so those share a curve.
+
+    If two of them measured the same point, each computer has a curve of its own.
+    """
+    placed = [(x, each) for each in comparisons if (x := position(each, name)) is not None]
+    placed.sort(key=lambda point: point[1].measured_at)
+    lines = []
+    for place, points in _grouped(placed, axis, by_kind=True):
+        repeated = len({(x, each.machine.machine_id) for x, each in points}) > len(dict(points))
+        lines += _grouped(points, axis, by_kind=False) if repeated else [(place, points)]
+    sweeps = [Sweep(name, place, tuple(sorted(dict(points).items()))) for place, points in lines]
+    return [sweep for sweep in sweeps if len(sweep.points) > 1]
+
+
+def _grouped(points: _Points, axis: str, by_kind: bool) -> list[tuple[Axes, _Points]]:
+    groups: dict[frozenset[tuple[str, str]], tuple[Axes, _Points]] = {}
+    for x, comparison in points:
         place = axes_of(comparison)
         del place[axis]
-        key = frozenset(place.items())
-        places[key] = place
-        lines[key][x] = comparison
-    return [
-        Sweep(name, places[key], tuple(sorted(line.items())))
-        for key, line in lines.items()
-        if len(line) > 1
-    ]
+        if by_kind:
+            place["machine"] = f"{comparison.machine.cpu} ({comparison.machine.kind})"
+        groups.setdefault(frozenset(place.items()), (place, []))[1].append((x, comparison))
+    return list(groups.values())

@@ -16,7 +16,8 @@ def diff(
     db: Db = None,
 ) -> None:
     """Compare two stored runs, allowing for drift between them."""
-    from xbench.commands.diff import diff, diff_lines
+    from xbench.commands.diff import diff
+    from xbench.report.diff import diff_lines
 
     document = diff(database_path(db), old, new)
     print(json.dumps(document, indent=2) if as_json else "\n".join(diff_lines(document)))

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
-from xbench.model.cases import Scalar
+from xbench.model.cases import Role, Scalar
+from xbench.model.findings import FindingCode
 
 Status = Literal["ok", "skipped", "failed", "timeout", "wrong-output"]
 Verdict = Literal["faster", "slower", "same", "undecided"]
@@ -30,7 +31,7 @@ class Slice(NamedTuple):
 class Finding:
     """Something that makes a figure misleading. `message` gives evidence, cause and remedy."""
 
-    code: str
+    code: FindingCode
     evidence: str
     cause: str
     remedy: str
@@ -84,11 +85,17 @@ class VariantResult:
     findings: tuple[Finding, ...] = ()
     source: Source | None = None
     slices: tuple[Slice, ...] = ()
+    role: Role = "contender"  # only a contender can be its language's best
+    comparable: bool = True  # it has a time, and no finding says that it skips the work
 
 
 @dataclass(frozen=True)
 class Machine:
-    """`machine_id` is one computer; `kind` is shared by computers with the same hardware."""
+    """One computer. Its name is for people, and decides nothing.
+
+    `machine_id` is the same computer: it keys history, a selftest's margin and the best variants.
+    `kind` is the same hardware: a cluster shares a sweep among such computers, and resumes on any.
+    """
 
     machine_id: str
     kind: str

@@ -1,11 +1,22 @@
 """The JSON document that `--json` prints. Its keys are a public contract."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from copy import copy
 from typing import Any
 
-from xbench.model.results import Comparison, Run, VariantResult
-from xbench.report.sweep import sweep_facts
+from xbench.analysis.scaling import sweep_facts
+from xbench.model.results import Comparison, Run
+
+# Spelt out, so that renaming a record's field is an error here, and not a new key.
+_COMPARISON = """comparison_id case_id machine measured_at workload params mode device dtype threads
+    baseline variants replicates rounds_redone policies labels seed precision tolerance margin
+    complete provisional checked adhoc imported_from description maths command summary notes"""
+_MACHINE = "machine_id kind name cpu cores memory_bytes os arch gpus"
+_VARIANT = """name language series_id status reason host timer function time_ns time_ci median_ns
+    min_ns time_without_gc_ns ratio ratio_ci verdict first_call_ns compile_ns startup_ns
+    allocated_bytes allocated_kind peak_memory_bytes replicate_times_ns metrics policies software
+    findings role comparable"""
+_FINDING = "code evidence cause remedy accepted message"
 
 
 def to_document(run: Run, comparisons: Sequence[Comparison]) -> dict[str, Any]:
@@ -22,14 +33,16 @@ def to_document(run: Run, comparisons: Sequence[Comparison]) -> dict[str, Any]:
 
 
 def _comparison(comparison: Comparison) -> dict[str, Any]:
-    return asdict(replace(comparison, variants=())) | {
+    return _picked(comparison, _COMPARISON) | {
+        "machine": _picked(comparison.machine, _MACHINE),
         "measured_at": comparison.measured_at.isoformat(),
-        "variants": [_variant(variant) for variant in comparison.variants],
+        "variants": [
+            _picked(variant, _VARIANT)
+            | {"findings": [_picked(f, _FINDING) for f in variant.findings]}
+            for variant in comparison.variants
+        ],
     }
 
 
-def _variant(variant: VariantResult) -> dict[str, Any]:
-    fields = asdict(replace(variant, slices=(), source=None))
-    del fields["slices"], fields["source"]
-    fields["findings"] = [asdict(each) | {"message": each.message} for each in variant.findings]
-    return fields
+def _picked(record: object, keys: str) -> dict[str, Any]:
+    return {key: copy(getattr(record, key)) for key in keys.split()}

@@ -1,6 +1,5 @@
 """Comparisons as text, within 80 columns. Users' words are never read as markup or escapes."""
 
-import platform
 from collections.abc import Iterator, Sequence
 
 from rich.console import Console, Group, RenderableType
@@ -8,14 +7,18 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from xbench.analysis.ranking import TITLES
 from xbench.analysis.summary import span
+from xbench.messages import printable
+from xbench.model.labels import settings_of
 from xbench.model.results import Comparison, Run, VariantResult
 from xbench.report.sweep import describe_sweep
-from xbench.report.tables import printable
+from xbench.runtimes.machine import this_machine
 from xbench.units import digits, duration, plural, size
 
 WIDTH = 80
 STYLES = {"faster": "green", "slower": "red", "skipped": "dim", "undecided": "yellow"}
+HOSTS = {"juliacall": "in juliacall", "plain": "on its own"}  # where there is a choice
 DEVICE_FIGURES = {
     "event_ns": "device time",
     "latency_ns": "latency",
@@ -95,10 +98,9 @@ def _parts(comparison: Comparison, said: set[str]) -> Iterator[RenderableType]:
 
 def heading(comparison: Comparison) -> str:
     c = comparison
-    facts = [f"{k}={v:,}" if type(v) is int else f"{k}={v}" for k, v in c.params.items()]
-    facts += [c.mode, c.dtype, c.device, plural(c.threads, "thread"), *c.labels.values()]
+    facts = [*settings_of(c).values(), *c.labels.values()]
     facts += [plural(c.replicates, "replicate")] * bool(c.replicates)
-    if c.machine.name != platform.node():
+    if c.machine.machine_id != this_machine().machine_id:
         facts.append(f"on {c.machine.name} ({c.machine.cpu})")
     marks = {
         "provisional": c.provisional,
@@ -169,10 +171,9 @@ def _conditions(comparison: Comparison, timed: list[VariantResult]) -> Iterator[
         stated.append(f"pinned to core{'s' * (',' in str(cores))} {cores}")
     yield f"Policies: {', '.join(stated)}."
     for variant in timed:
-        if variant.language == "julia" and "julia" in variant.software:
-            host = "in juliacall" if variant.host == "juliacall" else "on its own"
+        if variant.host in HOSTS and (version := variant.software.get(variant.language)):
             timer = "BenchmarkTools" if variant.timer == "benchmarktools" else "a loop"
-            yield f"Julia {variant.software['julia']} {host}, timed by {timer}."
+            yield f"{TITLES[variant.language]} {version} {HOSTS[variant.host]}, timed by {timer}."
         if cache := variant.policies.get("compile_cache"):
             yield f"{variant.name} compiled with a {cache} cache."
     if comparison.rounds_redone:

@@ -12,7 +12,8 @@ from typing import Literal
 import duckdb
 
 from xbench.errors import XbenchError
-from xbench.store import database, schema, spool
+from xbench.messages import Say, to_stderr
+from xbench.store import database, schema
 from xbench.store.read import reading
 from xbench.store.spreadsheet import guard_sql, identifier, literal, unguard_sql
 from xbench.store.text_files import read_text
@@ -44,7 +45,7 @@ def _copy(connection: duckdb.DuckDBPyConnection, query: str, path: Path, options
     return int(connection.execute(f"COPY ({query}) TO {target} ({options})").fetchall()[0][0])
 
 
-def export(db: Path, folder: Path, kind: Format, say: spool.Say = spool.to_stderr) -> int:
+def export(db: Path, folder: Path, kind: Format, say: Say = to_stderr) -> int:
     """Write `results` and every stored table. Returns the number of comparisons."""
     try:
         _require_ours(folder, kind)

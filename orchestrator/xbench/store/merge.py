@@ -10,6 +10,7 @@ from pathlib import Path
 import duckdb
 
 from xbench.errors import XbenchError
+from xbench.messages import Say, to_stderr
 from xbench.runtimes.scratch import scratch_folder
 from xbench.store import database, export, importers, schema, spool
 from xbench.store.importers.timing import Foreign, Hints
@@ -38,7 +39,7 @@ class _Source:
 
 
 def import_files(
-    db: Path, paths: Sequence[Path], hints: Hints | None = None, say: spool.Say = spool.to_stderr
+    db: Path, paths: Sequence[Path], hints: Hints | None = None, say: Say = to_stderr
 ) -> list[Imported]:
     try:
         with scratch_folder() as scratch:

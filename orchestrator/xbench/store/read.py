@@ -11,14 +11,16 @@ from typing import Any
 import duckdb
 
 from xbench.errors import XbenchError, suggest
+from xbench.messages import Say, to_stderr
 from xbench.model.results import Comparison, Run, Slice
 from xbench.store import database, schema, spool
+from xbench.store.database import fetch
 from xbench.store.rows import Row, Rows, comparisons_from, run_from
 from xbench.store.write import newest_of
 
 
 @contextmanager
-def reading(db: Path, say: spool.Say = spool.to_stderr) -> Iterator[duckdb.DuckDBPyConnection]:
+def reading(db: Path, say: Say = to_stderr) -> Iterator[duckdb.DuckDBPyConnection]:
     """A read-only connection to an up-to-date database, with waiting results taken in first."""
     try:
         spool.take_in(db, say)
@@ -37,14 +39,6 @@ def _up_to_date(db: Path, patience_s: float | None = None) -> Iterator[duckdb.Du
             return
     with database.connect(db, write=True, patience_s=patience_s) as connection:
         yield connection
-
-
-def fetch(
-    connection: duckdb.DuckDBPyConnection, query: str, parameters: Sequence[Any] = ()
-) -> list[Row]:
-    cursor = connection.execute(query, parameters)
-    names = [column[0] for column in cursor.description]
-    return [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]
 
 
 def select_comparisons(
@@ -86,7 +80,13 @@ def _select(
     return rows
 
 
-def load_runs(db: Path, say: spool.Say = spool.to_stderr) -> list[Run]:
+def runs_by_comparison(connection: duckdb.DuckDBPyConnection) -> dict[str, Run]:
+    runs = {row["run_id"]: run_from(row) for row in fetch(connection, "FROM stored_runs")}
+    owners = connection.execute("SELECT comparison_id, run_id FROM stored_comparisons").fetchall()
+    return {comparison_id: runs[run_id] for comparison_id, run_id in owners if run_id in runs}
+
+
+def load_runs(db: Path, say: Say = to_stderr) -> list[Run]:
     """Oldest first."""
     with reading(db, say) as connection:
         rows = fetch(connection, "SELECT * FROM stored_runs ORDER BY started_at, run_id")
@@ -94,7 +94,7 @@ def load_runs(db: Path, say: spool.Say = spool.to_stderr) -> list[Run]:
 
 
 def load_run(
-    db: Path, run_id: str | None = None, say: spool.Say = spool.to_stderr, *, slices: bool = True
+    db: Path, run_id: str | None = None, say: Say = to_stderr, *, slices: bool = True
 ) -> tuple[Run, list[Comparison]]:
     """A run by its id or the start of it, else the newest that has results.
 
@@ -116,7 +116,7 @@ def load_run(
     return run, _overlay(stored, waiting, run.run_id)
 
 
-def _left_waiting(db: Path, say: spool.Say) -> Rows:
+def _left_waiting(db: Path, say: Say) -> Rows:
     with suppress(XbenchError, OSError):
         spool.take_in(db, say)
     return newest_of(spool.entries(db))
@@ -153,17 +153,8 @@ def _overlay(stored: Rows, waiting: Rows, run_id: str) -> list[Comparison]:
     records = comparisons_from(stored) + comparisons_from(waiting | {schema.COMPARISONS: fresh})
     newest = {record.comparison_id: record for record in records}
     ordered = sorted(newest.values(), key=lambda record: position[record.comparison_id])
-    last = {record.case_id: record for record in ordered}
-    return [record for record in ordered if record.complete or record is last[record.case_id]]
-
-
-def finished_cases(db: Path, run_id: str) -> set[str]:
-    """The ids of the cases that a resumed run need not measure again."""
-    heads = _left_waiting(db, spool.to_stderr)[schema.COMPARISONS]
-    with _up_to_date(db) as connection:
-        query = "SELECT run_id, case_id, complete FROM stored_comparisons WHERE run_id = ?"
-        heads += fetch(connection, query, [run_id])
-    return {row["case_id"] for row in heads if row["run_id"] == run_id and row["complete"]}
+    last = {(each.case_id, each.machine.kind): each for each in ordered}  # as drop_superseded
+    return [one for one in ordered if one.complete or one is last[one.case_id, one.machine.kind]]
 
 
 def machine_margin(db: Path, machine_id: str) -> float | None:

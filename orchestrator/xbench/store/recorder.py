@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal, Self
 
 from xbench.errors import XbenchError
+from xbench.messages import Say, to_stderr
 from xbench.model.results import Comparison, Run
 from xbench.store import database, spool
 from xbench.store.rows import Rows, comparison_rows, run_rows
@@ -25,7 +26,7 @@ class Recorder:
     Entering it with the id of a stored run resumes that run.
     """
 
-    def __init__(self, db: Path, run: Run, say: spool.Say = spool.to_stderr) -> None:
+    def __init__(self, db: Path, run: Run, say: Say = to_stderr) -> None:
         self.db = db
         self.run = run
         self._say = say

@@ -61,7 +61,26 @@ CREATE TABLE stored_selftests (
     figures JSON NOT NULL, {_MACHINE});
 """
 
-MIGRATIONS = [_FIRST]
+# Format 1 kept a variant's role in its name alone.
+_SECOND = r"""
+ALTER TABLE stored_variants ADD COLUMN role VARCHAR;
+ALTER TABLE stored_variants ADD COLUMN comparable BOOLEAN;
+UPDATE stored_variants v SET
+    role = CASE
+        WHEN comparison_id IN (
+            SELECT comparison_id FROM stored_comparisons WHERE imported_from IS NOT NULL)
+            THEN 'contender'
+        WHEN ends_with(name, ' (from Python)') THEN 'from-python'
+        WHEN regexp_matches(name, '#\d+$') THEN 'control'
+        ELSE 'contender' END,
+    comparable = status = 'ok' AND coalesce(time_ns > 0 AND isfinite(time_ns), false)
+        AND NOT EXISTS (
+            FROM stored_findings f
+            WHERE f.comparison_id = v.comparison_id AND f.variant_index = v.variant_index
+                AND f.code IN ('lazy-output', 'no-work') AND coalesce(f.accepted, '') = '');
+"""
+
+MIGRATIONS = [_FIRST, _SECOND]
 
 RUNS = "stored_runs"
 COMPARISONS = "stored_comparisons"

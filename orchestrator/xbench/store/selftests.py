@@ -5,13 +5,15 @@ from __future__ import annotations
 from pathlib import Path
 
 from xbench.errors import XbenchError
+from xbench.messages import Say, to_stderr
 from xbench.model.results import Selftest
 from xbench.store import database, spool
-from xbench.store.read import fetch, reading
+from xbench.store.database import fetch
+from xbench.store.read import reading
 from xbench.store.rows import selftest_from, selftest_rows
 
 
-def save_selftest(db: Path, selftest: Selftest, say: spool.Say = spool.to_stderr) -> None:
+def save_selftest(db: Path, selftest: Selftest, say: Say = to_stderr) -> None:
     database.prepare(db)
     try:
         spool.put(db, selftest_rows(selftest))
@@ -23,7 +25,7 @@ def save_selftest(db: Path, selftest: Selftest, say: spool.Say = spool.to_stderr
         say(spool.kept_message(db, error))
 
 
-def load_selftests(db: Path, say: spool.Say = spool.to_stderr) -> list[Selftest]:
+def load_selftests(db: Path, say: Say = to_stderr) -> list[Selftest]:
     """Oldest first. There are none where there is no database."""
     try:
         with reading(db, say) as connection:

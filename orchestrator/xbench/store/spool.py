@@ -9,30 +9,24 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 import duckdb
 
+from xbench.messages import Say, to_stderr
 from xbench.paths import cache_dir
 from xbench.store import database, schema
 from xbench.store.rows import Rows, to_json
 from xbench.store.write import write
 
-Say = Callable[[str], None]
-
 _BYTES_AT_ONCE = 4_000_000  # bounds the memory that a long backlog takes
 _ABANDONED_AFTER_S = 3600
 _stamping = threading.Lock()
 _last_stamp = 0
-
-
-def to_stderr(message: str) -> None:
-    print(message, file=sys.stderr)
 
 
 def folders(db: Path) -> tuple[Path, Path]:
@@ -97,12 +91,23 @@ def read(path: Path) -> Rows | None:
     try:
         entry = json.loads(path.read_bytes())
         database.refuse_newer(entry["version"], path)
-        rows: Rows = dict(entry["rows"])
+        return _up_to_date(dict(entry["rows"]), entry["version"])
     except FileNotFoundError:
         return None
-    except (KeyError, TypeError) as error:
+    except (KeyError, TypeError, StopIteration, duckdb.Error) as error:
         raise ValueError("not a record") from error
-    return rows
+
+
+def _up_to_date(rows: Rows, version: int) -> Rows:
+    """An older xbench's record goes through the database's own migrations, in memory."""
+    if version == schema.current_version():
+        return rows
+    tables = [table for table in schema.TABLES if table in rows and table != schema.SLICES]
+    with duckdb.connect(config=database.OFFLINE | {"threads": 1}) as connection:
+        schema.migrate(connection, 0, version)
+        write(connection, [{table: rows[table] for table in tables}])
+        schema.migrate(connection, version)
+        return rows | {table: database.fetch(connection, f"FROM {table}") for table in tables}
 
 
 def entries(db: Path) -> Iterator[Rows]:

@@ -14,6 +14,8 @@ class View(NamedTuple):
 
 
 _SERIES = "machine_id, series_id, policies::VARCHAR"
+_CASE = "machine_id, case_id, policies::VARCHAR"
+_ADDED = "role, comparable"  # since format 1. They come last, in `history` too.
 _MACHINE = "machine_id, machine_kind, machine_name, cpu, cores, memory_bytes, os, arch, gpus"
 _VARIANTS = "stored_variants v JOIN stored_comparisons c USING (comparison_id)"
 _WHICH = """c.run_id, c.comparison_id, c.workload, c.params, c.mode, c.device, c.dtype, c.threads,
@@ -37,7 +39,7 @@ VIEWS = (
             c.machine_id, c.machine_kind, c.machine_name, c.cpu,
             c.measured_at, r.suite, r.git_commit, r.git_dirty, r.xbench_version,
             v.function, v.source_name, v.source_sha256, c.command,
-            c.comparison_id, c.case_id, v.series_id
+            c.comparison_id, c.case_id, v.series_id, {_ADDED}
         FROM {_VARIANTS} JOIN stored_runs r USING (run_id)""",
     ),
     View(
@@ -49,20 +51,35 @@ VIEWS = (
     ),
     View(
         "best",
-        "From `latest`, each language's fastest variant for each case, machine and policies.",
-        """SELECT * FROM latest WHERE status = 'ok' AND time_ns IS NOT NULL AND NOT imported
-        QUALIFY row_number() OVER (PARTITION BY machine_id, case_id, policies::VARCHAR, language
-            ORDER BY time_ns, variant) = 1""",
+        "Each language's fastest comparable contender, for each case, machine and policies.",
+        # The rules of analysis/standing.py and analysis/ranking.py.
+        f"""WITH counted AS (
+            FROM results WHERE NOT provisional AND NOT imported AND status <> 'skipped'),
+        authority AS (
+            SELECT comparison_id,
+                count(DISTINCT language) FILTER (role = 'contender') AS languages,
+                NOT bool_or(adhoc) AND (bool_or(checked) OR count(*) FILTER (status = 'ok') = 1
+                    AND bool_or(status IN ('failed', 'timeout'))) AS trusted
+            FROM counted GROUP BY comparison_id),
+        standing AS (
+            SELECT counted.* FROM counted JOIN authority USING (comparison_id)
+            WHERE role = 'contender'
+            QUALIFY rank() OVER (PARTITION BY {_CASE}, language
+                ORDER BY trusted DESC, languages DESC, measured_at DESC, comparison_id DESC) = 1)
+        FROM standing WHERE comparable
+        QUALIFY row_number() OVER (PARTITION BY {_CASE}, language ORDER BY time_ns, variant) = 1""",
     ),
     View(
         "history",
         "Every timed result, with its change since the series' previous one on that machine.",
-        # `--julia-host auto` can choose either host, and the host changes the cost of collection.
-        f"""SELECT *, time_ns / nullif(previous_time_ns, 0) AS change FROM (
-            SELECT *,
-                last_value(CASE WHEN NOT provisional THEN time_ns END IGNORE NULLS) OVER earlier
-                    AS previous_time_ns,
-                source_sha256 <> last_value(source_sha256) OVER earlier AS source_changed
+        # The rule of analysis/history.py.
+        f"""SELECT * EXCLUDE (previous, {_ADDED}), previous.time_ns AS previous_time_ns,
+            source_sha256 <> previous.source AS source_changed,
+            time_ns / previous.time_ns AS change, {_ADDED}
+        FROM (
+            SELECT *, last_value(CASE WHEN comparable AND NOT provisional
+                THEN {{'time_ns': time_ns, 'source': source_sha256}} END IGNORE NULLS)
+                OVER earlier AS previous
             FROM results WHERE status = 'ok' AND time_ns IS NOT NULL
             WINDOW earlier AS (PARTITION BY {_SERIES}, host
                 ORDER BY measured_at, comparison_id, variant
@@ -90,12 +107,17 @@ VIEWS = (
     View(
         "comparisons",
         "A row for each comparison, with its settings, machine and closing sentences.",
-        "SELECT * EXCLUDE (position) FROM stored_comparisons",
+        f"""SELECT comparison_id, run_id, case_id, measured_at, workload, params, mode, device,
+            dtype, threads, baseline, replicates, rounds_redone, policies, labels, seed, precision,
+            tolerance, margin, complete, provisional, checked, adhoc, imported_from, description,
+            maths, command, summary, notes, {_MACHINE}
+        FROM stored_comparisons""",
     ),
     View(
         "runs",
         "A row for each invocation.",
-        """SELECT r.*, coalesce(n.comparisons, 0) AS comparisons FROM stored_runs r
+        """SELECT run_id, started_at, finished_at, status, command, xbench_version, suite,
+            git_commit, git_dirty, coalesce(n.comparisons, 0) AS comparisons FROM stored_runs
         LEFT JOIN (SELECT run_id, count(*) AS comparisons FROM stored_comparisons GROUP BY run_id) n
         USING (run_id)""",
     ),
@@ -115,7 +137,7 @@ VIEWS = (
     View(
         "selftests",
         "What `xbench selftest` found on each machine.",
-        "SELECT * FROM stored_selftests",
+        f"SELECT selftest_id, measured_at, margin, figures, {_MACHINE} FROM stored_selftests",
     ),
 )
 

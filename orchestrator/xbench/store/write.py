@@ -51,10 +51,11 @@ def write(connection: duckdb.DuckDBPyConnection, entries: Iterable[Rows]) -> Non
 
 
 def drop_superseded(connection: duckdb.DuckDBPyConnection) -> list[str]:
-    """Drop the incomplete records of cases that a resumed run has measured again."""
+    """Drop the incomplete records of cases that a run measured again on that kind of machine."""
     found = connection.execute(
         """SELECT comparison_id FROM stored_comparisons
-        QUALIFY NOT complete AND position < max(position) OVER (PARTITION BY run_id, case_id)"""
+        QUALIFY NOT complete
+            AND position < max(position) OVER (PARTITION BY run_id, case_id, machine_kind)"""
     ).fetchall()
     ids = [row[0] for row in found]
     delete(connection, schema.COMPARISONS, "comparison_id", ids)

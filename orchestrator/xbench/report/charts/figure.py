@@ -13,12 +13,15 @@ from typing import Any
 import altair as alt
 import vl_convert
 
+from xbench.analysis.ranking import why_not_comparable
+from xbench.analysis.standing import caveats
 from xbench.analysis.sweeps import Sweep, size_sweeps, thread_sweeps
 from xbench.errors import XbenchError
+from xbench.messages import printable
+from xbench.model.labels import Axes, axes_of, common_ground
 from xbench.model.results import Comparison
 from xbench.report.charts import labels, marks, rows
 from xbench.report.charts.scales import Row, key_for, position_ruler, value_ruler
-from xbench.report.tables import printable
 from xbench.units import plural
 
 SUFFIXES = (".html", ".svg", ".png")
@@ -95,13 +98,13 @@ class _Figure:
 
     def __init__(self, comparisons: Sequence[Comparison]) -> None:
         self.comparisons = comparisons
-        self.places = [labels.axes_of(comparison) for comparison in comparisons]
+        self.places = [axes_of(comparison) for comparison in comparisons]
         self.sections: list[Any] = []
         self.datasets: dict[str, list[Row]] = {}
         self.left_out = 0
 
     def add_cases(self, cases: Sequence[Comparison]) -> None:
-        names = self._names([labels.axes_of(case) for case in cases])
+        names = self._names([axes_of(case) for case in cases])
         times, ratios = (
             _panels(names, cases, rows.time_rows),
             _panels(names, cases, rows.ratio_rows),
@@ -150,7 +153,7 @@ class _Figure:
         chart.datasets = self.datasets  # set last, or Altair would check each row against a schema
         return chart
 
-    def _names(self, places: Sequence[labels.Axes]) -> list[str]:
+    def _names(self, places: Sequence[Axes]) -> list[str]:
         """A heading for each panel: what sets it apart from any other case of the figure."""
         self.left_out += max(0, len(places) - MAX_PANELS)
         varied = {a for p in self.places for a, w in p.items() if self.places[0].get(a) != w}
@@ -175,19 +178,19 @@ class _Figure:
 
     def _subtitle(self) -> list[str]:
         machines = {comparison.machine.cpu for comparison in self.comparisons}
-        shared = labels.common_ground(self.places)
-        caveats = dict.fromkeys(c for one in self.comparisons for c in labels.caveats(one))
+        shared = common_ground(self.places)
+        tags = dict.fromkeys(c for one in self.comparisons for c in caveats(one))
         absent = dict.fromkeys(
             f"{variant.name} ({reason})"
             for comparison in self.comparisons
             for variant in comparison.variants
-            if (reason := labels.why_no_ratio(variant))
+            if (reason := why_not_comparable(variant))
         )
         has_intervals = any(v.time_ci or v.ratio_ci for c in self.comparisons for v in c.variants)
         return [
             " · ".join(filter(None, [shared, machines.pop() if len(machines) == 1 else ""])),
             "Means with 95% intervals; lower times are better." if has_intervals else "",
-            f"Holds results that are {' and '.join(caveats)}." if caveats else "",
+            f"Holds results that are {' and '.join(tags)}." if tags else "",
             textwrap.shorten(f"Not drawn: {', '.join(absent)}", 130) if absent else "",
             f"{self.left_out:,} more panels are in `xbench site`." if self.left_out else "",
         ]

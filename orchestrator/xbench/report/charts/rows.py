@@ -8,11 +8,13 @@ from __future__ import annotations
 
 import math
 
+from xbench.analysis.ranking import why_not_comparable
+from xbench.analysis.scaling import speedup
 from xbench.analysis.sweeps import Sweep
+from xbench.messages import printable
 from xbench.model.results import Comparison, VariantResult
-from xbench.report.charts.labels import ratio_text, why_no_ratio
+from xbench.report.charts.labels import ratio_text
 from xbench.report.charts.scales import Row, colour
-from xbench.report.tables import printable
 from xbench.units import duration
 
 
@@ -31,13 +33,13 @@ def row(
 
 
 def time_row(variant: VariantResult) -> Row:
-    if (reason := why_no_ratio(variant)) or variant.time_ns is None:
+    if (reason := why_not_comparable(variant)) or variant.time_ns is None:
         return row(variant, reason or "")
     return row(variant, duration(variant.time_ns), variant.time_ns, variant.time_ci)
 
 
 def ratio_row(variant: VariantResult, baseline: str) -> Row:
-    if (reason := why_no_ratio(variant)) or variant.ratio is None:
+    if (reason := why_not_comparable(variant)) or variant.ratio is None:
         return row(variant, reason or "no ratio")
     text = "baseline" if variant.name == baseline else ratio_text(variant.ratio, variant.ratio_ci)
     return row(variant, text, variant.ratio, variant.ratio_ci)
@@ -71,23 +73,14 @@ def speedup_curves(sweep: Sweep) -> list[Row]:
 
 
 def _speedup_row(variant: VariantResult, start: VariantResult | None, at_start: bool) -> Row:
-    if reason := why_no_ratio(variant):
+    if reason := why_not_comparable(variant):
         return row(variant, reason)
-    if start is None or why_no_ratio(start) or not start.time_ns or not variant.time_ns:
+    if start is None or not start.comparable:
         return row(variant, "no time on the fewest threads")
-    speedup = start.time_ns / variant.time_ns
-    interval = None
+    gain, interval = speedup(start, variant)
     if at_start:
-        interval = (1.0, 1.0)
-    elif start.time_ci and variant.time_ci:
-        # The two times come from separate comparisons, so their errors add in quadrature.
-        spread = math.exp(math.hypot(_half_width(start.time_ci), _half_width(variant.time_ci)))
-        interval = (speedup / spread, speedup * spread)
-    return row(variant, ratio_text(speedup, None if at_start else interval), speedup, interval)
-
-
-def _half_width(interval: tuple[float, float]) -> float:
-    return math.log(interval[1] / interval[0]) / 2
+        return row(variant, ratio_text(gain, None), gain, (1.0, 1.0))
+    return row(variant, ratio_text(gain, interval), gain, interval)
 
 
 def _rounded(value: float) -> float:

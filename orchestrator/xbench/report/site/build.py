@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 from xbench.errors import XbenchError
+from xbench.messages import Say, to_stderr
 from xbench.report.charts.figure import vega_scripts
 from xbench.report.charts.labels import script_json
 from xbench.report.site import figures
@@ -16,7 +17,6 @@ from xbench.report.site.pages import Pages
 from xbench.report.site.stored import Stored, load
 from xbench.store.database import DatabaseMissing
 from xbench.store.read import reading
-from xbench.store.spool import Say, to_stderr
 from xbench.units import plural
 
 

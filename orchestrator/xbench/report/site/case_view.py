@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
-import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from xbench.analysis.history import series_of, steps_of
+from xbench.analysis.ranking import break_even, why_not_comparable
+from xbench.analysis.standing import caveats
+from xbench.analysis.summary import about
+from xbench.model.labels import scalar
 from xbench.model.results import Comparison, VariantResult
 from xbench.report.charts import rows
-from xbench.report.charts.labels import caveats, ratio_text, scalar, why_no_ratio
+from xbench.report.charts.labels import ratio_text
 from xbench.report.site import figures
 from xbench.report.site.catalogue import Entry
 from xbench.report.site.stored import Spread, Stored
@@ -52,20 +57,15 @@ def case_view(entry: Entry, stored: Stored) -> dict[str, Any]:
     }
 
 
-def break_even(variant: VariantResult, baseline: VariantResult) -> str:
-    """The calls after which a faster variant has made up for a slower first call."""
+def break_even_text(variant: VariantResult, baseline: VariantResult) -> str:
     if variant is baseline:
         return "baseline"
-    if variant.first_call_ns is None or baseline.first_call_ns is None:
+    if None in (variant.ratio, variant.first_call_ns, baseline.first_call_ns):
         return ""
-    if not (variant.ratio and variant.time_ns and baseline.time_ns):
-        return ""
-    saving = baseline.time_ns - variant.time_ns
-    if variant.verdict != "faster" or saving <= 0:
+    calls = break_even(variant, baseline)
+    if variant.verdict != "faster" or calls is None:
         return "never" if variant.verdict == "slower" else "no clear gain"
-    debt = variant.first_call_ns - baseline.first_call_ns
-    calls = float(f"{1 + math.ceil(debt / saving):.2g}")  # as in the closing sentence
-    return "at once" if debt <= 0 else f"after {calls:,.0f} calls"
+    return f"after {about(calls)} calls" if calls else "at once"
 
 
 def _statistic(one: Comparison) -> str:
@@ -76,9 +76,9 @@ def _statistic(one: Comparison) -> str:
 def _results(one: Comparison) -> Table:
     def line(v: VariantResult) -> Line:
         span = " – ".join(map(time_cell, v.time_ci or ()))
-        ratio = ratio_text(v.ratio, v.ratio_ci) if v.ratio and not why_no_ratio(v) else ""
+        ratio = ratio_text(v.ratio, v.ratio_ci) if v.ratio and v.comparable else ""
         is_baseline = v.name == one.baseline and bool(ratio)
-        outcome = why_no_ratio(v) or ("baseline" if is_baseline else v.verdict) or ""
+        outcome = why_not_comparable(v) or ("baseline" if is_baseline else v.verdict) or ""
         times = map(time_cell, (v.median_ns, v.min_ns))
         return variant_line(v, time_cell(v.time_ns), span, ratio, outcome, *times)
 
@@ -107,7 +107,7 @@ def _first_calls(one: Comparison, timed: Sequence[VariantResult]) -> dict[str, A
         variant_line(
             v,
             *map(time_cell, (v.startup_ns, v.first_call_ns, v.compile_ns)),
-            break_even(v, baseline) if baseline else "",
+            break_even_text(v, baseline) if baseline else "",
         )
         for v in known
     ]
@@ -165,22 +165,27 @@ def _history(history: Sequence[Comparison], stored: Stored) -> dict[str, Any]:
         for row in rows.time_rows(one)
     ]
 
-    def line(one: Comparison, before: Comparison | None) -> Line:
+    changes = _changes(history) if shown else {}
+
+    def line(one: Comparison) -> Line:
         run = stored.runs.get(one.comparison_id)
         commit = run.git_commit[:8] + "+" * bool(run.git_dirty) if run and run.git_commit else ""
         texts = {v.name: rows.time_row(v)["text"] for v in one.variants}
-        cells = [*(texts.get(name, "") for name in names), commit, _changes(one, before)]
+        changed = ", ".join(dict.fromkeys(changes.get(one.comparison_id, ())))
+        cells = [*(texts.get(name, "") for name in names), commit, changed]
         return Line(moment(one.measured_at), cells, tags=caveats(one))
 
-    lines = map(line, shown, [*history[1:], None])
+    lines = map(line, shown)
     return {
         "trend": figures.history(points) if len(drawn) > 1 else None,
         "history": table(("Measured (UTC)", *names, "Commit", "Changed"), lines),
     }
 
 
-def _changes(one: Comparison, before: Comparison | None) -> str:
-    old = {v.name: v for v in before.variants if v.status == "ok"} if before else {}
-    both = [(v, old[v.name]) for v in one.variants if v.status == "ok" and v.name in old]
-    facts = ("source", "software", "host")
-    return ", ".join(f for f in facts if any(getattr(a, f) != getattr(b, f) for a, b in both))
+def _changes(history: Sequence[Comparison]) -> dict[str, list[str]]:
+    """By comparison id, what is new since each variant's previous result."""
+    found: dict[str, list[str]] = defaultdict(list)
+    for series in series_of(history):
+        for step in steps_of(series):
+            found[step.measured[0].comparison_id] += step.changed
+    return found

@@ -1,4 +1,4 @@
-"""Sorts stored comparisons into workloads and cases, and picks what stands for each case."""
+"""Sorts stored comparisons into the site's workloads and cases, and gives each an address."""
 
 from __future__ import annotations
 
@@ -6,11 +6,12 @@ import hashlib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from xbench.analysis.ranking import HeadToHead, head_to_head
+from xbench.analysis.ranking import HeadToHead, head_to_head, why_not_comparable
+from xbench.analysis.standing import Standing, attempted, caveats, standing, winners_left_out
+from xbench.model.labels import pairs, settings_of
 from xbench.model.results import Comparison
-from xbench.report.charts.labels import Axes, axes_of, caveats, common_ground, pairs, why_no_ratio
 
 _SAFE_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,59}")
 
@@ -21,8 +22,7 @@ class Entry:
 
     comparison: Comparison
     key: str  # the same in every build, so that links last
-    place: Axes
-    duel: HeadToHead
+    head_to_head: HeadToHead
     history: Sequence[Comparison]  # of its case on its machine, newest first
     tags: tuple[str, ...]  # why it is in no summary; empty if it counts
     without: tuple[str, ...] = ()  # variants that it did not try, but that win in similar cases
@@ -32,7 +32,7 @@ class Entry:
         one = self.comparison
         if one.imported_from:  # other tools record no mode, device, dtype or threads
             return " · ".join(filter(None, [one.baseline, pairs(one.params)]))
-        return common_ground([self.place])
+        return " · ".join(settings_of(one).values())
 
     @property
     def path(self) -> str:
@@ -57,7 +57,9 @@ class Workload:
     @property
     def absences(self) -> Counter[str]:
         """How many of its variants have no ratio, by reason."""
-        variants = {(v.name, why_no_ratio(v)) for e in self.entries for v in e.comparison.variants}
+        variants = {
+            (v.name, why_not_comparable(v)) for e in self.entries for v in e.comparison.variants
+        }
         return Counter(sorted(reason for _, reason in variants if reason))
 
     @property
@@ -106,52 +108,19 @@ def _entries(newest_first: Sequence[Comparison]) -> list[Entry]:
     for one in newest_first:
         where = (one.machine.machine_id, one.case_id, sorted(one.policies.items()))
         cases[digest(_workload_key(one), *where)].append(one)
-    entries = [entry for key, history in cases.items() for entry in _standing(key, history)]
-    winners: dict[tuple[str, ...], set[str]] = defaultdict(set)
-    for entry in entries:
-        bests = (entry.duel.julia, entry.duel.python)
-        winners[_family(entry)].update(best.name for best in bests if best)
+    found = [(key, history, each) for key, history in cases.items() for each in standing(history)]
+    matches = [(each.comparison, head_to_head(each.comparison)) for _, _, each in found]
     return [
-        replace(e, without=tuple(sorted(winners[_family(e)] - attempted(e.comparison))))
-        if e.duel.ratio
-        else e
-        for e in entries
+        Entry(each.comparison, _key(key, each), match, history, each.tags, without)
+        for (key, history, each), (_, match), without in zip(
+            found, matches, winners_left_out(matches), strict=True
+        )
     ]
 
 
-def _family(entry: Entry) -> tuple[str, ...]:
-    """Cases that can run the same variants."""
-    one = entry.comparison
-    return (one.machine.machine_id, one.mode, one.device, one.dtype)
-
-
-def _standing(case_key: str, history: Sequence[Comparison]) -> list[Entry]:
-    """One lead result, and any other that holds a variant which no newer one has measured.
-
-    Only variants measured together can be compared, so results are never merged.
-    """
-    lead = max(history, key=_authority)
-    entries = []
-    covered: dict[tuple[str, ...], set[str]] = defaultdict(set)
-    for comparison in history:
-        tags, names = caveats(comparison), attempted(comparison)
-        if comparison is lead or not names <= covered[()] | covered[tags]:
-            key = case_key if comparison is lead else digest(case_key, tags, sorted(names))
-            shown = tags if tags or comparison is lead else ("other variants",)
-            place = axes_of(comparison)
-            entries.append(Entry(comparison, key, place, head_to_head(comparison), history, shown))
-        covered[tags] |= names
-    return entries
-
-
-def attempted(comparison: Comparison) -> set[str]:
-    return {variant.name for variant in comparison.variants if variant.status != "skipped"}
-
-
-def _authority(comparison: Comparison) -> tuple[bool, bool, int]:
-    """A failure counts as an attempt, so an old success never hides it."""
-    languages = {v.language for v in comparison.variants if v.status != "skipped"}
-    return (bool(languages), not caveats(comparison), len(languages))
+def _key(case_key: str, each: Standing) -> str:
+    one = each.comparison
+    return case_key if each.leads else digest(case_key, caveats(one), sorted(attempted(one)))
 
 
 def _order(entry: Entry) -> tuple[object, ...]:
@@ -166,4 +135,11 @@ def _prominence(entry: Entry) -> tuple[object, ...]:
     size = sorted((v for v in one.params.values() if not isinstance(v, str)), reverse=True)
     plain = (one.mode == "forward", one.device == "cpu", -one.threads)
     whole = any(variant.first_call_ns is not None for variant in one.variants)
-    return (not entry.tags, entry.duel.ratio is not None, *plain, whole, size, one.measured_at)
+    return (
+        not entry.tags,
+        entry.head_to_head.ratio is not None,
+        *plain,
+        whole,
+        size,
+        one.measured_at,
+    )

@@ -7,9 +7,9 @@ import zipfile
 from pathlib import Path
 from typing import NamedTuple
 
+from xbench.messages import Say
 from xbench.store.export import export, write_csv
 from xbench.store.read import reading
-from xbench.store.spool import Say
 
 _RESULTS = "data/results.csv"
 _EXPORT = "data/xbench-export.zip"

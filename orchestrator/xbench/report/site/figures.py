@@ -9,6 +9,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from xbench.messages import printable
 from xbench.report.charts import marks
 from xbench.report.charts.scales import (
     COLOURS,
@@ -20,7 +21,6 @@ from xbench.report.charts.scales import (
     position_ruler,
     value_ruler,
 )
-from xbench.report.tables import printable
 
 Figure = dict[str, Any]
 
@@ -31,7 +31,7 @@ def library() -> dict[str, Any]:
     along = Ruler(["$xDomain"], ["$xTicks"])
     log, linear = (marks.swept(along, "$xTitle", log) for log in (True, False))
     charts = {
-        "duels": marks.dots(ruler, "either way", "← Julia faster   ·   Python faster →"),
+        "head-to-head": marks.dots(ruler, "either way", "← Julia faster   ·   Python faster →"),
         "times": marks.dots(ruler, "time", "$title"),
         "ratios": marks.dots(ruler, "ratio", "$title"),
         "boxes": marks.dots(ruler, "time", "$title", boxes=True),

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
-from xbench.report.charts.labels import scalar
+from xbench.model.labels import scalar
 from xbench.report.site.stored import Stored
 from xbench.report.site.tables import Line, number_text, table
 

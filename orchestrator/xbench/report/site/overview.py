@@ -6,10 +6,11 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from xbench.analysis.ranking import why_not_comparable
+from xbench.messages import printable
+from xbench.model.labels import pairs
 from xbench.model.results import Comparison, Machine, VariantResult
-from xbench.report.charts.labels import pairs, why_no_ratio
 from xbench.report.site.catalogue import Entry
-from xbench.report.tables import printable
 from xbench.units import duration, plural
 
 # Each case is a list: its figures, and then these, as positions in one table of texts.
@@ -32,10 +33,15 @@ def overview(
 ) -> dict[str, Any]:
     texts: dict[str, int] = {}
     cases = []
-    hosts = {e.comparison.machine.machine_id: e.duel.julia.host for e in entries if e.duel.julia}
+    hosts = {
+        e.comparison.machine.machine_id: best.host
+        for e in entries
+        if (best := e.head_to_head.julia)
+    }
     for entry in entries:
-        low, high = entry.duel.interval or (None, None)
-        figures = [number and float(f"{number:.5g}") for number in (entry.duel.ratio, low, high)]
+        match = entry.head_to_head
+        low, high = match.interval or (None, None)
+        figures = [number and float(f"{number:.5g}") for number in (match.ratio, low, high)]
         words = [texts.setdefault(text, len(texts)) for text in _texts(entry, names, hosts)]
         cases.append([*figures, entry.key, *words])
     return {
@@ -50,7 +56,7 @@ def overview(
 def remarks(entry: Entry) -> str:
     """What a reader of the bare ratio should know: variants left out, and findings."""
     comparison = entry.comparison
-    absent = Counter(reason for v in comparison.variants if (reason := why_no_ratio(v)))
+    absent = Counter(reason for v in comparison.variants if (reason := why_not_comparable(v)))
     codes = {f.code for v in comparison.variants for f in v.findings if not f.accepted}
     parts = [f"{number} {reason}" for reason, number in absent.items()]
     parts += sorted(codes - absent.keys())
@@ -61,15 +67,15 @@ def remarks(entry: Entry) -> str:
 def _texts(
     entry: Entry, names: Mapping[str, str], hosts: Mapping[str, str | None]
 ) -> tuple[str, ...]:
-    one, duel = entry.comparison, entry.duel
+    one, match = entry.comparison, entry.head_to_head
     # `auto` can choose either host, and the host changes the cost of collection. A case in which
     # Julia gave no time has no ratio to pool, and is listed with its machine's other cases.
-    host = duel.julia.host if duel.julia else hosts.get(one.machine.machine_id)
+    host = match.julia.host if match.julia else hosts.get(one.machine.machine_id)
     policies = dict(sorted((one.policies | ({"julia_host": host} if host else {})).items()))
     return (
         *(names[one.machine.machine_id], pairs(policies), one.device, one.dtype),
         *(plural(one.threads, "thread"), one.mode, one.workload, pairs(one.params)),
-        *(duel.text, duel.winner, *_side(duel.julia), *_side(duel.python), remarks(entry)),
+        *(match.text, match.winner, *_side(match.julia), *_side(match.python), remarks(entry)),
     )
 
 
@@ -89,7 +95,7 @@ def _machines(
             "cpu": own[0].comparison.machine.cpu,
             "gpus": own[0].comparison.machine.gpus,
             "margin": margins.get(key),
-            "notes": _shared_notes([e.comparison for e in own if e.duel.ratio]),
+            "notes": _shared_notes([e.comparison for e in own if e.head_to_head.ratio]),
         }
         for key, own in measured.items()
     ]

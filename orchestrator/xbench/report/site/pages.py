@@ -9,11 +9,13 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from xbench import __version__
+from xbench.model.labels import pairs
 from xbench.report.charts import labels
 from xbench.report.site import sources
 from xbench.report.site.case_view import HISTORY_LIMIT, case_view
 from xbench.report.site.catalogue import Workload, workloads_of
 from xbench.report.site.downloads import Download
+from xbench.report.site.manual import manual_html
 from xbench.report.site.method_view import figure_text, machine_views
 from xbench.report.site.overview import machine_names, overview
 from xbench.report.site.stored import Stored
@@ -100,8 +102,9 @@ def _environment() -> Environment:
         counted=plural,
         figure_text=figure_text,
         highlighted=sources.highlighted,
+        manual_html=manual_html,
         moment=moment,
-        pairs=labels.pairs,
+        pairs=pairs,
         script_json=lambda value: Markup(labels.script_json(value)),
         size=size,
     )

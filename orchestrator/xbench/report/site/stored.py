@@ -9,8 +9,9 @@ from typing import NamedTuple
 import duckdb
 
 from xbench.model.results import Comparison, Machine, Run, Selftest
-from xbench.store.read import fetch, select_comparisons
-from xbench.store.rows import run_from, selftest_from
+from xbench.store.database import fetch
+from xbench.store.read import runs_by_comparison, select_comparisons
+from xbench.store.rows import selftest_from
 
 _SPREADS = """
     SELECT comparison_id, name, slices, quantiles FROM (
@@ -54,12 +55,10 @@ def load(connection: duckdb.DuckDBPyConnection) -> Stored:
     spreads: dict[str, dict[str, Spread]] = defaultdict(dict)
     for comparison_id, variant, slices, quantiles in connection.execute(_SPREADS).fetchall():
         spreads[comparison_id][variant] = Spread(slices, *(float(f"{q:.5g}") for q in quantiles))
-    runs = {row["run_id"]: run_from(row) for row in fetch(connection, "SELECT * FROM runs")}
-    owners = connection.execute("SELECT comparison_id, run_id FROM comparisons").fetchall()
     selftests = fetch(connection, "SELECT * FROM selftests ORDER BY measured_at")
     return Stored(
         comparisons=sorted(select_comparisons(connection), key=lambda one: one.measured_at),
-        runs={comparison_id: runs[run_id] for comparison_id, run_id in owners if run_id in runs},
+        runs=runs_by_comparison(connection),
         spreads=spreads,
         selftests=[selftest_from(row) for row in selftests],
     )

@@ -2,34 +2,35 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from xbench.analysis.ranking import head_to_head
+from xbench.analysis.ranking import TITLES
+from xbench.analysis.scaling import changes_of_lead, mixed_variants
 from xbench.analysis.sweeps import Sweep, size_sweeps, thread_sweeps
+from xbench.messages import printable
+from xbench.model.labels import Axes, axes_of, common_ground, differences, scalar
 from xbench.model.results import Comparison
 from xbench.report.charts import rows
-from xbench.report.charts.labels import Axes, common_ground, differences, scalar
 from xbench.report.charts.scales import Row
 from xbench.report.site import figures
-from xbench.report.site.catalogue import Entry, Workload, attempted
+from xbench.report.site.catalogue import Entry, Workload
 from xbench.report.site.overview import remarks
 from xbench.report.site.tables import Line, Table, table, time_cell
-from xbench.report.sweep import describe_sweep
+from xbench.report.sweep import sweep_sentences
 
 
 def case_list(workload: Workload, names: Mapping[str, str]) -> Table:
     if workload.newest.imported_from:
         heads = ("Benchmark", "Time", "Median")
         return table(heads, map(_imported_line, workload.entries))
-    places = [_named(entry.place, entry.comparison, names) for entry in workload.entries]
+    places = [_named(axes_of(e.comparison), [e.comparison], names) for e in workload.entries]
     lines = (
         Line(
             title or entry.title,
-            [entry.duel.text, remarks(entry)],
-            entry.duel.winner,
+            [entry.head_to_head.text, remarks(entry)],
+            entry.head_to_head.winner,
             entry.path,
             entry.tags,
         )
@@ -53,15 +54,17 @@ def scaling(entries: Sequence[Entry], names: Mapping[str, str]) -> list[dict[str
     for tags, comparisons in sorted(kinds.items()):
         for find, panel in ((size_sweeps, _size_panel), (thread_sweeps, _thread_panel)):
             sweeps = sorted(find(comparisons), key=lambda sweep: -len(sweep.points))
-            places = [_named(sweep.place, sweep.points[0][1], names) for sweep in sweeps]
+            places = [_named(s.place, [one for _, one in s.points], names) for s in sweeps]
             for sweep, own in zip(sweeps, differences(places), strict=True):
                 shared = {"own": own, "shared": common_ground(places), "tags": tags}
                 panels.append(panel(sweep) | shared)
     return panels
 
 
-def _named(place: Axes, comparison: Comparison, names: Mapping[str, str]) -> Axes:
-    return place | {"machine": names[comparison.machine.machine_id]}
+def _named(place: Axes, comparisons: Sequence[Comparison], names: Mapping[str, str]) -> Axes:
+    return place | {
+        "machine": ", ".join(sorted({names[c.machine.machine_id] for c in comparisons}))
+    }
 
 
 def _size_panel(sweep: Sweep) -> dict[str, Any]:
@@ -89,35 +92,16 @@ def _thread_panel(sweep: Sweep) -> dict[str, Any]:
 
 
 def _sentences(sweep: Sweep) -> list[str]:
-    comparisons = [comparison for _, comparison in sweep.points]
-    described = [line.strip() for line in describe_sweep(comparisons)[1:]]  # past its heading
-    return [*_mixtures(comparisons), *_changes_of_lead(sweep), *described]
-
-
-def _mixtures(comparisons: Sequence[Comparison]) -> Iterator[str]:
-    """A curve joins each case's newest result, and those can be from different runs."""
-    timed = [variant for one in comparisons for variant in one.variants if variant.status == "ok"]
-    builds = {(v.name, v.source and v.source.sha256, v.host) for v in timed}
-    for name, number in sorted(Counter(name for name, _, _ in builds).items()):
-        if number > 1:
-            yield f"Take care: the points of {name} were measured with different code or hosts."
-
-
-def _changes_of_lead(sweep: Sweep) -> Iterator[str]:
-    duels = [head_to_head(one) for _, one in sweep.points]
-    bests = {best.name for duel in duels for best in (duel.julia, duel.python) if best}
-    # Where one of those was not run, a lead may be only its absence.
-    leads = [
-        (x, duel.winner)
-        for (x, one), duel in zip(sweep.points, duels, strict=True)
-        if duel.winner and bests <= attempted(one)
+    mixed = [
+        f"Take care: the points of {name} were measured with different code or hosts."
+        for name in mixed_variants(sweep)
     ]
-    for (low, before), (high, after) in pairwise(leads):
-        if before != after:
-            yield (
-                f"The lead passes from {before.title()}'s best to {after.title()}'s best "
-                f"between {sweep.axis} = {scalar(low)} and {scalar(high)}."
-            )
+    leads = [
+        f"The lead passes from {TITLES[low.language]}'s best to {TITLES[high.language]}'s best "
+        f"between {sweep.axis} = {scalar(low.at)} and {scalar(high.at)}."
+        for low, high in changes_of_lead(sweep)
+    ]
+    return [*mixed, *leads, *map(printable, sweep_sentences(sweep))]
 
 
 def _curve_table(axis: str, points: Sequence[Row]) -> Table:

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from xbench import __version__
+from xbench.analysis.ranking import is_comparable
 from xbench.errors import XbenchError
 from xbench.model.cases import Scalar
 from xbench.model.results import Comparison, Machine, Run, Slice, VariantResult
@@ -165,7 +166,7 @@ def _comparison(
         dtype="unknown",
         threads=0,
         baseline=name,
-        variants=(result,),
+        variants=(replace(result, comparable=is_comparable(result)),),
         replicates=len({sample.process for sample in timing.samples}),
         labels={"data": data},
         checked=False,

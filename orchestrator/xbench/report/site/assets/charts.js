@@ -68,13 +68,13 @@ const xbenchPlots = (() => {
       background: null,
     };
     if (spec.height.step) {
-      const stacked = width < (figure.kind === "duels" ? NARROW_FOR_CASES : NARROW);
+      const stacked = width < (figure.kind === "head-to-head" ? NARROW_FOR_CASES : NARROW);
       const rows = new Set(figure.rows.map((row) => row.label)).size;
       spec.height = rows * (stacked ? 38 : spec.height.step);
       if (stacked) stack(spec, width);
     }
     // This chart can be screens long, so its axis comes first.
-    if (figure.kind === "duels") spec.config.axisX = { ...spec.config.axisX, orient: "top" };
+    if (figure.kind === "head-to-head") spec.config.axisX = { ...spec.config.axisX, orient: "top" };
     const renderer = figure.rows.length > CANVAS_ROWS ? "canvas" : "svg";
     const tooltip = { theme: dark.matches ? "dark" : "light" };
     const embed = async () => {

@@ -185,7 +185,7 @@
     const fill = () => details.append(table(pool, fields));
     if (pool.length > 200) details.addEventListener("toggle", fill, { once: true });
     else fill();
-    xbenchPlots.add(plot, { kind: "duels", rows: chartRows(pool, fields), ...ruler });
+    xbenchPlots.add(plot, { kind: "head-to-head", rows: chartRows(pool, fields), ...ruler });
     return element(
       "article",
       { className: "pool" },

@@ -1,0 +1,148 @@
+"""What a sweep shows: where the winner changes, and how each variant's time grows."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+from statistics import linear_regression
+from typing import Any, NamedTuple
+
+from xbench.analysis.history import joint_spread
+from xbench.analysis.ranking import head_to_head
+from xbench.analysis.standing import attempted
+from xbench.analysis.sweeps import Sweep, sweeps_in
+from xbench.model.results import Comparison, VariantResult
+
+# A whole-number parameter that stays below this is a choice, such as an axis, and not a size.
+SMALLEST_SIZE = 8
+
+Facts = dict[str, Any]
+
+
+class Point(NamedTuple):
+    at: float
+    time_ns: float
+    ratio: float | None
+    verdict: str | None  # None where the comparison is provisional
+
+
+class Lead(NamedTuple):
+    at: float
+    language: str
+
+
+def sweep_facts(comparisons: Sequence[Comparison]) -> list[Facts]:
+    """An entry for each run of cases that differ in one numeric parameter, or in threads, alone."""
+    return [_facts(sweep) for sweep in sweeps_in(comparisons)]
+
+
+def curves_of(sweep: Sweep) -> dict[str, list[Point]]:
+    curves: dict[str, list[Point]] = {}
+    for at, comparison in sweep.points:
+        for variant in comparison.variants:
+            if variant.time_ns and variant.comparable and variant.role != "control":
+                verdict = None if comparison.provisional else variant.verdict
+                point = Point(at, variant.time_ns, variant.ratio, verdict)
+                curves.setdefault(variant.name, []).append(point)
+    return curves
+
+
+def _facts(sweep: Sweep) -> Facts:
+    first = sweep.points[0][1]
+    curves = curves_of(sweep)
+    threads = sweep.of_threads
+    return {
+        "workload": first.workload,
+        "axis": sweep.axis,
+        "values": [at for at, _ in sweep.points],
+        "params": {k: v for k, v in first.params.items() if threads or k != sweep.axis},
+        "mode": first.mode,
+        "device": first.device,
+        "dtype": first.dtype,
+        "threads": None if threads else first.threads,
+        "labels": {} if threads else first.labels,
+        "baseline": first.baseline,
+        "machine_kind": first.machine.kind,
+        "crossovers": [
+            {"variant": name, **crossover}
+            for name, curve in curves.items()
+            for crossover in crossovers_of(curve)
+        ],
+        "growth": [
+            {"variant": name, **growth}
+            for name, curve in curves.items()
+            if (growth := growth_of(curve, threads))
+        ],
+    }
+
+
+def crossovers_of(curve: Sequence[Point]) -> list[Facts]:
+    """Only between opposite verdicts: ratios that merely wander across 1 are noise."""
+    decided = [point for point in curve if point.verdict in ("faster", "slower")]
+    return [
+        {
+            "between": [low.at, high.at],
+            "estimate": _meeting_point([p for p in curve if low.at <= p.at <= high.at]),
+            "below": low.verdict,
+            "above": high.verdict,
+        }
+        for low, high in pairwise(decided)
+        if low.verdict != high.verdict
+    ]
+
+
+def _meeting_point(span: Sequence[Point]) -> float:
+    """Where the ratio passes 1, on straight lines between the points in a log-log plot."""
+    logarithmic = span[0].at > 0
+    line = [(math.log(p.at) if logarithmic else p.at, math.log(p.ratio)) for p in span if p.ratio]
+    passes = [
+        x0 + (x1 - x0) * y0 / (y0 - y1)
+        for (x0, y0), (x1, y1) in pairwise(line)
+        if y0 * y1 <= 0 != y0
+    ]
+    middle = (passes[0] + passes[-1]) / 2
+    return math.exp(middle) if logarithmic else middle
+
+
+def growth_of(curve: Sequence[Point], threads: bool) -> Facts | None:
+    points = [point for point in curve if isinstance(point.at, int) and point.at > 0]
+    if len(points) < 2 or not (threads or points[-1].at >= SMALLEST_SIZE):
+        return None
+    # Small sizes show the cost of a call and not of the work, so the fit takes the larger half.
+    upper = points[min(len(points) // 2, len(points) - 2) :]
+    fit = linear_regression([math.log(p.at) for p in upper], [math.log(p.time_ns) for p in upper])
+    return {
+        "span": [points[0].at, points[-1].at],
+        "time_ns": [points[0].time_ns, points[-1].time_ns],
+        "exponent": fit.slope,
+        "exponent_span": [upper[0].at, upper[-1].at],
+    }
+
+
+def changes_of_lead(sweep: Sweep) -> list[tuple[Lead, Lead]]:
+    """Where one language's best overtakes the other's."""
+    matches = [head_to_head(one) for _, one in sweep.points]
+    bests = {name for match in matches for name in match.names}
+    # Where one of those was not run, a lead may be only its absence.
+    leads = [
+        Lead(at, match.winner)
+        for (at, one), match in zip(sweep.points, matches, strict=True)
+        if match.winner and bests <= attempted(one)
+    ]
+    return [(low, high) for low, high in pairwise(leads) if low.language != high.language]
+
+
+def mixed_variants(sweep: Sweep) -> list[str]:
+    """Those whose points were measured with different code or hosts, as separate runs' can be."""
+    timed = [variant for _, one in sweep.points for variant in one.variants if variant.comparable]
+    builds = {(v.name, v.source and v.source.sha256, v.host) for v in timed}
+    return sorted(name for name, count in Counter(b[0] for b in builds).items() if count > 1)
+
+
+def speedup(few: VariantResult, many: VariantResult) -> tuple[float, tuple[float, float] | None]:
+    """A variant's gain from more threads, and its interval."""
+    gain = (few.time_ns or math.nan) / (many.time_ns or math.nan)
+    spread = joint_spread(few.time_ci, many.time_ci)
+    return gain, (gain / spread, gain * spread) if spread else None

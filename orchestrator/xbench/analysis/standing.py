@@ -1,0 +1,78 @@
+"""Which of a case's stored comparisons stands for it.
+
+Only variants measured together can be compared, so results are never merged. The view `best` in
+store/views.py orders comparisons as `_authority` does.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from xbench.analysis.ranking import HeadToHead
+from xbench.model.results import Comparison
+
+
+class Standing(NamedTuple):
+    comparison: Comparison
+    leads: bool
+    tags: tuple[str, ...]  # why it is in no summary; empty if it counts
+
+
+def caveats(comparison: Comparison) -> tuple[str, ...]:
+    """The labels that keep a comparison out of summaries."""
+    if comparison.imported_from:
+        return ("imported",)
+    # A variant whose rivals all broke has no ratio to doubt, and their failure must be seen.
+    statuses = [variant.status for variant in comparison.variants]
+    survivor = statuses.count("ok") == 1 and not {"failed", "timeout"}.isdisjoint(statuses)
+    applies = {
+        "ad hoc": comparison.adhoc,
+        "provisional": comparison.provisional,
+        "unchecked": not comparison.checked and not survivor,
+    }
+    return tuple(label for label, holds in applies.items() if holds)
+
+
+def attempted(comparison: Comparison) -> set[str]:
+    return {variant.name for variant in comparison.variants if variant.status != "skipped"}
+
+
+def standing(newest_first: Sequence[Comparison]) -> list[Standing]:
+    """Of one case on one computer: its lead, and any result with a variant that no newer has."""
+    lead = max(newest_first, key=_authority)
+    found = []
+    covered: dict[tuple[str, ...], set[str]] = defaultdict(set)
+    for comparison in newest_first:
+        tags, names = caveats(comparison), attempted(comparison)
+        if comparison is lead:
+            found.append(Standing(comparison, True, tags))
+        elif not names <= covered[()] | covered[tags]:
+            found.append(Standing(comparison, False, tags or ("other variants",)))
+        covered[tags] |= names
+    return found
+
+
+def _authority(comparison: Comparison) -> tuple[object, ...]:
+    """A failure counts as an attempt, so an old success never hides it."""
+    tried = [variant for variant in comparison.variants if variant.status != "skipped"]
+    languages = {variant.language for variant in tried if variant.role == "contender"}
+    quality = (bool(tried), not comparison.provisional, not caveats(comparison), len(languages))
+    return (*quality, comparison.measured_at, comparison.comparison_id)
+
+
+def winners_left_out(cases: Sequence[tuple[Comparison, HeadToHead]]) -> list[tuple[str, ...]]:
+    """For each case of a workload, the variants that it left out but that win in similar ones."""
+    winners: dict[tuple[str, ...], set[str]] = defaultdict(set)
+    for comparison, match in cases:
+        winners[_family(comparison)] |= match.names
+    return [
+        tuple(sorted(winners[_family(comparison)] - attempted(comparison))) if match.ratio else ()
+        for comparison, match in cases
+    ]
+
+
+def _family(one: Comparison) -> tuple[str, ...]:
+    """Cases that can run the same variants."""
+    return (one.machine.machine_id, one.mode, one.device, one.dtype)
