@@ -1,7 +1,5 @@
 """Old against new: paired ratios, at a confidence corrected for how many there are."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from xbench.analysis.statistics import log_interval, paired_ratios

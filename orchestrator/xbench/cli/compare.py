@@ -1,19 +1,10 @@
 """`xbench compare`."""
 
-from typing import Annotated, Final
+from typing import Annotated
 
 import typer
 
-from xbench.cli.options import (
-    Chart,
-    Db,
-    EachMachine,
-    Json,
-    Scheduler,
-    Strict,
-    case_options,
-    typed_command,
-)
+from xbench.cli.options import Chart, Db, EachMachine, Json, Scheduler, Strict, case_options
 from xbench.paths import database_path
 from xbench.spec.options import Options
 
@@ -39,6 +30,5 @@ def compare(
     from xbench.commands.placement import Placement
 
     placement, path = Placement(scheduler, each_machine), database_path(db)
-    show: Final = "json" if as_json else "text"
-    outcome = compare(targets, options, placement, path, chart, typed_command(), show)
+    outcome = compare(targets, options, placement, path, chart, "json" if as_json else "text")
     raise typer.Exit(outcome.exit_status(strict))

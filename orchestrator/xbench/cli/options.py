@@ -1,8 +1,6 @@
 """The options that commands share. Values stay as typed; xbench.spec reads them."""
 
 import inspect
-import shlex
-import sys
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -68,7 +66,3 @@ def _parameter(name: str) -> inspect.Parameter:
         default=None if metavar else False,
         annotation=Annotated[value if metavar else bool, option],
     )
-
-
-def typed_command() -> str:
-    return shlex.join(["xbench", *sys.argv[1:]])

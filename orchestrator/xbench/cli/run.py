@@ -4,16 +4,7 @@ from typing import Annotated
 
 import typer
 
-from xbench.cli.options import (
-    Chart,
-    Db,
-    EachMachine,
-    Json,
-    Scheduler,
-    Strict,
-    case_options,
-    typed_command,
-)
+from xbench.cli.options import Chart, Db, EachMachine, Json, Scheduler, Strict, case_options
 from xbench.messages import to_stderr
 from xbench.paths import database_path
 from xbench.spec.options import Options
@@ -52,5 +43,5 @@ def run(
     if dry_run:
         list_cases(plan, as_json)
     else:
-        outcome = run_suite(plan, placement, typed_command(), resume, chart, as_json)
+        outcome = run_suite(plan, placement, resume, chart, as_json)
         raise typer.Exit(outcome.exit_status(strict))

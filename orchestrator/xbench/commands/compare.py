@@ -6,7 +6,7 @@ from typing import Literal
 
 from xbench.commands.output import check_chart, print_json, save_chart
 from xbench.commands.placement import Placement
-from xbench.commands.session import new_run
+from xbench.commands.session import new_run, typed_command
 from xbench.messages import to_stderr
 from xbench.model.outcomes import Outcome
 from xbench.report.document import to_document
@@ -22,19 +22,18 @@ def compare(
     placement: Placement,
     db: Path,
     chart: Path | None = None,
-    command: str | None = None,
     show: Literal["text", "json"] | None = None,
 ) -> Outcome:
-    """`command` is what the user typed, if anything. Without `show`, only messages are printed."""
+    """`show` is for the command line. The library leaves it out, and prints only messages."""
     cases = build_cases(targets, options)
     placement.refuse_impossible(cases)
     check_chart(chart)
-    untyped = cases[0].command if len(cases) == 1 else f"xbench.compare{tuple(targets)}"
-    run = new_run(command or untyped)
     if show:
         with LiveTable(len(cases)) as live:
+            run = new_run(typed_command())
             outcome = placement.execute(cases, run, db, live.update, live.say)
     else:
+        run = new_run(cases[0].command if len(cases) == 1 else f"xbench.compare{tuple(targets)}")
         outcome = placement.execute(cases, run, db, lambda _: None, to_stderr)
     if show == "json":
         print_json(to_document(outcome.run, outcome.comparisons))

@@ -1,7 +1,5 @@
 """`xbench list`: the workloads and suites that can be found, or one of them in full."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar

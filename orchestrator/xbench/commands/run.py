@@ -1,7 +1,5 @@
 """The plan of a suite's run: what is left to measure, and what it finished before a resume."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property

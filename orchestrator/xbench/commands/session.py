@@ -1,6 +1,8 @@
 """One run: measure cases, save each record as it comes, and keep what an interruption leaves."""
 
+import shlex
 import subprocess
+import sys
 import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -21,6 +23,10 @@ from xbench.store.recorder import Recorder
 
 # Measures cases, somewhere, and reports every record to the caller's thread.
 Executor = Callable[[Sequence[Case], Update, Say], None]
+
+
+def typed_command() -> str:
+    return shlex.join(["xbench", *sys.argv[1:]])
 
 
 def new_run(command: str, suite: str | None = None) -> Run:

@@ -5,6 +5,7 @@ from pathlib import Path
 from xbench.commands.output import print_json, print_lines, save_chart
 from xbench.commands.placement import Placement
 from xbench.commands.run import Plan
+from xbench.commands.session import typed_command
 from xbench.messages import to_stderr
 from xbench.model.outcomes import Outcome
 from xbench.report import suite_run
@@ -21,8 +22,9 @@ def list_cases(plan: Plan, as_json: bool) -> None:
 
 
 def run_suite(
-    plan: Plan, placement: Placement, command: str, resume: bool, chart: Path | None, as_json: bool
+    plan: Plan, placement: Placement, resume: bool, chart: Path | None, as_json: bool
 ) -> Outcome:
+    command = typed_command()
     outcome = placement.carry_out(plan, command, to_stderr)
     if as_json:
         print_json(to_document(outcome.run, outcome.comparisons))

@@ -1,7 +1,5 @@
 """What to measure, as frozen values. Everything here is already validated and resolved."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal

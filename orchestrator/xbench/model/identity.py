@@ -3,8 +3,6 @@
 Only values that differ from their defaults go in, so that an axis added later keeps old ids.
 """
 
-from __future__ import annotations
-
 import hashlib
 import json
 import posixpath

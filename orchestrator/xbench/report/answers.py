@@ -1,7 +1,5 @@
 """The answer to a query, as lines of a table, CSV, JSON or Markdown."""
 
-from __future__ import annotations
-
 import csv
 import io
 import json

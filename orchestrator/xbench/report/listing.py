@@ -1,7 +1,5 @@
 """Workloads and suites, as `xbench list` shows them."""
 
-from __future__ import annotations
-
 import textwrap
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence

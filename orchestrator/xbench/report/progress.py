@@ -1,7 +1,5 @@
 """A suite's progress and the time left, on standard error."""
 
-from __future__ import annotations
-
 import math
 import time
 from collections.abc import Callable, Sequence

@@ -1,7 +1,5 @@
 """A check's result as Markdown for a pull request."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator
 from typing import get_args

@@ -1,7 +1,5 @@
 """What `xbench run` says before measuring, and after the tables."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any

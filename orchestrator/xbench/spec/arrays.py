@@ -1,7 +1,5 @@
 """What a .npy or .npz file holds, read from its header alone."""
 
-from __future__ import annotations
-
 import math
 import zipfile
 import zlib

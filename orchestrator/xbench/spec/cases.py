@@ -1,7 +1,5 @@
 """Targets and options → cases."""
 
-from __future__ import annotations
-
 import math
 import shlex
 from collections.abc import Iterator, Mapping, Sequence

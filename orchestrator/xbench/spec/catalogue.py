@@ -1,7 +1,5 @@
 """Finds workloads and suites by name or path. A user's own hide built-in ones of the same name."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Arithmetic on parameters. Expressions are parsed and walked; nothing in them is run as code."""
 
-from __future__ import annotations
-
 import ast
 import math
 import operator

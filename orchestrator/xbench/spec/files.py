@@ -1,7 +1,5 @@
 """Reads TOML files, and words their mistakes as file, key and fix."""
 
-from __future__ import annotations
-
 import codecs
 import json
 import re

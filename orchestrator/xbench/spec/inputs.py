@@ -1,7 +1,5 @@
 """An input as written → an `Input` at given parameters."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """Paths as people write them → files, functions, interpreters and projects that exist."""
 
-from __future__ import annotations
-
 import os
 import re
 import shutil

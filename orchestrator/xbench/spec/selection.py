@@ -1,7 +1,5 @@
 """Which variants a case takes, and which of them is the baseline and the reference."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Parsers of the settings that options, workloads and suites share."""
 
-from __future__ import annotations
-
 import keyword
 import re
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """FILE:FUNCTION targets and --input → a `Workload`."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Numbers, durations, words and lists, as people type them."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Iterable, Mapping

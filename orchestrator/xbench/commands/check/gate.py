@@ -3,8 +3,6 @@
 Nothing is stored: the old code's times would be taken for today's in every history.
 """
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager

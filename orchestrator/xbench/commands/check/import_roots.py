@@ -4,8 +4,6 @@ A benchmark file usually imports the package under test. Left alone, the old fil
 installed package, which is the new code, and no check could ever fail.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import subprocess

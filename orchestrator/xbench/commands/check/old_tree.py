@@ -1,7 +1,5 @@
 """A commit's files in a scratch folder. The working tree and its index are only ever read."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

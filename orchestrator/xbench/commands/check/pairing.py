@@ -1,7 +1,5 @@
 """A suite in two trees → cases that each hold one variant's old and new code."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """One table of a suite's settings, or the command line's, fitted to each workload in turn."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path

@@ -1,7 +1,5 @@
 """A suite file → its cases: workloads × compile configurations × run configurations × devices."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """A suite's include and exclude rules."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 

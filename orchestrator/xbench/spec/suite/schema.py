@@ -1,7 +1,5 @@
 """The keys of a suite file. docs/suites.md says what they mean."""
 
-from __future__ import annotations
-
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, model_validator

@@ -1,7 +1,5 @@
 """A computation before its parameters are fixed: from a file, or from FILE:FUNCTION targets."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from pathlib import Path
 

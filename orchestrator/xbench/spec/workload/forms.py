@@ -1,7 +1,5 @@
 """The [variants] tables of a workload file → a `Form` for each variant and mode."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass

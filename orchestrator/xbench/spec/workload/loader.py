@@ -1,7 +1,5 @@
 """A workload file → a `Workload`, with every reference in it checked."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """The three files of a new workload."""
 
-from __future__ import annotations
-
 import re
 import sys
 from pathlib import Path

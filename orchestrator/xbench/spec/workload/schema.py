@@ -1,7 +1,5 @@
 """The keys of a workload file. docs/workloads.md says what they mean."""
 
-from __future__ import annotations
-
 import math
 from typing import Annotated, Literal
 
