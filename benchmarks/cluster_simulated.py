@@ -11,6 +11,7 @@ exactly once.
 import argparse
 import asyncio
 import os
+import pickle
 import random
 import sys
 import tempfile
@@ -22,8 +23,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
 
 import made_up
 from cluster.loopback import Loopback, until
-from xbench.cluster.messages import End, Record, pack, unpack
-from xbench.cluster.survey import Report
+from xbench.cluster import survey
+from xbench.cluster.agent import packed
 from xbench.measure.admission import Capacity
 from xbench.store.read import reading
 
@@ -46,7 +47,7 @@ forward = "total"
 async def be_machines(address: str, count: int, case_s: float) -> None:
     from distributed import Worker, get_worker
 
-    from xbench.cluster import remote
+    from xbench.cluster import workspace
 
     times = {"python/one": 2e6, "python/other": 1e6}
     drafts = [
@@ -58,25 +59,25 @@ async def be_machines(address: str, count: int, case_s: float) -> None:
         return made_up.machine(f"node{worker.name}", kind=f"kind-{worker.name % 5}")
 
     async def report(asked, dask_worker):
-        return Report(Capacity(machine(dask_worker), 8, (), 16 << 30, 1 << 40), asked)
+        return survey.Report(Capacity(machine(dask_worker), 8, (), 16 << 30, 1 << 40), asked)
 
-    def supervise(job, folder, emit, wanted):
-        worker, cases = get_worker(), unpack(job).cases
+    def run_agent(job, here, emit, wanted):
+        worker, cases = get_worker(), pickle.loads(job)[0]
         slowness = 0.8 + 0.1 * (worker.name % 5)
         start = due = time.monotonic()
         for draft in drafts:
             for position, case in enumerate(cases):
                 record = replace(draft, machine=machine(worker), params=case.params)
-                packed = pack(record)
+                event = packed(position, record)
                 weight = random.Random(case.params["n"]).uniform(0.5, 1.5)
                 due += case_s * slowness * weight / REPLICATES
                 time.sleep(max(0, due - time.monotonic()))
-                emit(Record(position, record.complete, packed))
+                emit(event)
         # Time that this script ran late does not count as busy.
         os.write(sys.stdout.fileno(), f"{start} {due}\n".encode())
-        return End("done")
+        return False, ""
 
-    remote.report, remote.supervise = report, supervise
+    survey.report, workspace.run_agent = report, run_agent
     settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "dashboard": False}
     settings |= {"nthreads": 1, "memory_limit": 0}
     await asyncio.gather(*(Worker(address, name=n, **settings) for n in range(count)))

@@ -1,6 +1,7 @@
 """Which files travel, and where they land."""
 
 import os
+import pickle
 import tomllib
 from pathlib import Path
 
@@ -8,10 +9,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from xbench.cluster import bundle as bundle
-from xbench.cluster import visit
-from xbench.cluster.bundle import FileBundle, Piece
-from xbench.cluster.places import Relocation, inside, name_of
+from xbench.cluster import bundle
+from xbench.cluster.bundle import FileBundle
+from xbench.cluster.relocation import Relocation
 from xbench.errors import XbenchError
 from xbench.paths import data_root
 from xbench.spec.cases import build_cases
@@ -34,7 +34,7 @@ def cases_of(files, *targets, **options):
 
 
 def travelling(cases):
-    return {os.path.relpath(f"/{name}") for name in FileBundle(cases).names(cases)}
+    return {os.path.relpath(path) for path in FileBundle(cases).files(cases)}
 
 
 def test_imports_travel_however_they_are_written_and_other_files_stay(home):
@@ -90,8 +90,8 @@ def test_a_julia_project_travels_with_includes_and_the_packages_it_develops(home
     }
     cases = cases_of(needed | {"app/docs/big.html": ""}, "app/bench/k.jl:f")
     assert travelling(cases) == set(needed)
-    [[piece]] = FileBundle(cases).parcels([name_of(home / "app/Manifest.toml")])
-    assert tomllib.loads(piece.data.decode())["deps"]["Dep"] == [{"path": "../Dep"}]
+    [[(_, manifest)]] = map(pickle.loads, FileBundle(cases).chunks([home / "app/Manifest.toml"]))
+    assert tomllib.loads(manifest.decode())["deps"]["Dep"] == [{"path": "../Dep"}]
 
 
 def test_built_in_files_stay_and_are_found_in_the_other_install(tmp_path):
@@ -115,25 +115,13 @@ def test_too_much_is_refused_before_anything_is_sent(home, monkeypatch, limit, v
 @settings(derandomize=True, max_examples=200, database=None)
 @given(st.lists(st.sampled_from(["..", ".", "", "a", "/", "~", "...", "\\"]), max_size=6))
 def test_no_name_leads_outside_the_folder(parts):
-    try:
-        place = inside(Path("/unpack"), "/".join(parts))
-    except XbenchError:
-        return
+    place = Relocation(Path("/unpack"), Path("/their/xbench")).place(Path("/".join(parts)))
     assert Path(os.path.normpath(place)).is_relative_to("/unpack")
 
 
-def test_files_arrive_whole_and_go_when_the_caller_falls_silent(home, monkeypatch):
-    monkeypatch.setattr(bundle, "PARCEL_BYTES", 4)
-    cases = cases_of({"a.py": "import b", "b.py": ""}, "a.py:f")
-    packed, stay = FileBundle(cases), visit.Visit(lambda: True, lambda: None)
-    for parcel in packed.parcels(packed.names(cases)):
-        stay.store(parcel)
-    assert stay.received == packed.names(cases)
-    assert (stay.folder / name_of(home / "a.py")).read_text() == "import b"
-    with pytest.raises(XbenchError, match="leads outside"):
-        stay.store([Piece("../lock", 0, b"", True)])
-
-    monkeypatch.setattr(visit, "LEASE_S", 0)
-    stay.renew()
-    stay.keeper.join(30)
-    assert not stay.folder.parent.exists()
+def test_a_large_file_is_sent_in_parts_and_small_ones_together(home, monkeypatch):
+    monkeypatch.setattr(bundle, "CHUNK_BYTES", 5)
+    files = FileBundle(cases_of({"a.py": "import b", "b.py": ""}, "a.py:f"))
+    a, b = home / "a.py", home / "b.py"
+    chunks = list(map(pickle.loads, files.chunks([a, b])))
+    assert chunks == [[(a, b"impor")], [(a, b"t b"), (b, b"")]]

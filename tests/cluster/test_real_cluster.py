@@ -101,7 +101,7 @@ def test_the_users_files_travel_and_give_the_ids_and_sources_of_a_local_run(lab,
         "def g(x): raise ValueError('no')\n"
     )
     (tmp_path / "close.py").write_text("def close(a, b): return bool(abs(a - b) < 1e-6)\n")
-    np.save(tmp_path / "x.npy", np.arange(700_000.0))  # more than one parcel
+    np.save(tmp_path / "x.npy", np.arange(700_000.0))  # more than one chunk
     words = ("compare", "a.py:f", "a.py:g", "--input", "x=x.npy", "--check", "close.py:close")
     words += ("--quick", "--warmup", "none")
     finish(lab.net.start("-m", "xbench", *words, env=lab.using("caller"), cwd=tmp_path), 1)
@@ -118,7 +118,7 @@ def test_the_users_files_travel_and_give_the_ids_and_sources_of_a_local_run(lab,
     assert all(each.variants[0].slices for each in remote)
     assert f"{tmp_path}/a.py:8" in remote[0].variants[1].reason
     assert "On small, several Dask workers share a machine" in said
-    assert lab.leftovers("small") == lab.leftovers("big") == []
+    until(lambda: not lab.leftovers("small") + lab.leftovers("big"), "the files to be removed", 30)
 
 
 def test_a_built_in_comes_from_the_workers_own_install_and_waits_for_the_machine(lab, tmp_path):
@@ -202,6 +202,26 @@ def test_a_killed_workers_case_runs_elsewhere_and_is_stored_once(new_lab, tmp_pa
     assert ended(process)
 
 
+def test_a_worker_that_falls_silent_is_given_up(new_lab, tmp_path):
+    lab = new_lab()
+    workers = {name: lab.machine(name) for name in ("left", "right")}
+    lab.net.joined(*workers.values())
+    write_suite(tmp_path, [10], hold_at=10)
+    script = (
+        "import sys, xbench\n"
+        "from xbench.cluster import connection\n"
+        "connection.PING_EVERY_S, connection.SILENCE_S = 0.2, 3\n"
+        "xbench.compare('total.toml', quick=True, scheduler=sys.argv[1])\n"
+    )
+    caller = lab.net.start("-c", script, lab.net.address, env=lab.using("caller"), cwd=tmp_path)
+    name, _ = held(tmp_path)
+    workers.pop(name).send_signal(signal.SIGSTOP)
+    finish(caller)
+    [comparison] = stored()[1]
+    assert [comparison.machine.name] == list(workers)
+    assert comparison.variants[0].status == "ok"
+
+
 def test_resume_finishes_a_run_whose_scheduler_was_lost(new_lab, lab, tmp_path):
     doomed = new_lab()
     worker = doomed.machine("only")
@@ -260,10 +280,10 @@ def test_tls_works_as_the_manual_sets_it_up(new_lab, tmp_path):
 @pytest.mark.parametrize("listening", [False, True], ids=["closed", "silent"])
 def test_an_address_that_does_not_answer_is_given_up(listening, monkeypatch, tmp_path):
     import xbench
-    from xbench.cluster import link
+    from xbench.cluster import connection
 
-    assert link.CONNECT_S <= 10  # with start-up, inside the 15 s that the manual promises
-    monkeypatch.setattr(link, "CONNECT_S", 0.5)
+    assert connection.CONNECT_S <= 10  # with start-up, inside the 15 s that the manual promises
+    monkeypatch.setattr(connection, "CONNECT_S", 0.5)
     write_suite(tmp_path, [10])
     with socket.socket() as port:
         port.bind(("127.0.0.1", 0))
@@ -280,7 +300,7 @@ def test_without_dask_a_local_run_works_and_a_cluster_run_says_how_to_get_it(tmp
     script = (
         "import sys, xbench, xbench.cli.main\n"
         "xbench.compare('total.toml', quick=True)\n"
-        "assert not {'dask', 'distributed'} & set(sys.modules)\n"
+        "assert not {'dask', 'distributed', 'xbench.cluster'} & set(sys.modules)\n"
         "sys.modules['distributed'] = None\n"
         "for at in ({'scheduler': 'tcp://127.0.0.1:1'}, {'scheduler': ' '}, {'each_machine': 1}):\n"
         "    try: xbench.compare('total.toml', **at)\n"

@@ -1,1 +1,1 @@
-"""Measuring on a Dask cluster. Only `link` and `remote` import Dask."""
+"""Measuring on a Dask cluster. It is loaded only when a scheduler is named."""

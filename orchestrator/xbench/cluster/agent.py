@@ -1,6 +1,6 @@
-"""Measures one batch on a cluster's machine, exactly as a local run does.
+"""The process that measures one batch on a cluster's machine, exactly as a local run does.
 
-It is a process of its own, so that it can be stopped at any moment and shares no interpreter lock
+Dask cannot interrupt a task, but this can be stopped at any moment, and shares no interpreter lock
 with Dask. It stops when its standard input closes, which happens however its parent ends.
 """
 
@@ -9,19 +9,22 @@ import pickle
 import signal
 import sys
 import threading
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 
-from xbench.cluster.messages import End, Event, Job, Record, pack, unpack
-from xbench.cluster.places import Relocation, inside, name_of
+from xbench.cluster.relocation import Relocation, rewritten
 from xbench.errors import XbenchError
 from xbench.measure.batch import measure_batch
 from xbench.model.cases import Case, Variant
 from xbench.model.identity import case_id
 from xbench.model.results import Comparison
 from xbench.runtimes.machine import this_machine
+
+# Something to say, or a case's position in its batch, whether it is complete, and its record.
+Event = str | tuple[int, bool, bytes]
+REFUSED = 2  # the exit status when the machine cannot measure; the last event says why
 
 
 def main() -> None:
@@ -34,14 +37,18 @@ def main() -> None:
         channel.flush()
 
     with suppress(KeyboardInterrupt, BrokenPipeError, EOFError):
-        job = unpack(pickle.load(sys.stdin.buffer))
+        cases, relocation = pickle.load(sys.stdin.buffer)
+        os.chdir(sys.argv[1])
         threading.Thread(target=_stop_with_parent, daemon=True).start()
         try:
-            _measure(job, Path(sys.argv[1]), emit)
+            _measure(cases, relocation, emit)
         except XbenchError as error:
-            emit(End("refused", str(error)))
-        else:
-            emit(End("done"))
+            emit(str(error))
+            sys.exit(REFUSED)
+
+
+def packed(position: int, comparison: Comparison) -> tuple[int, bool, bytes]:
+    return position, comparison.complete, zlib.compress(pickle.dumps(comparison), 1)
 
 
 def _stop_with_parent() -> None:
@@ -49,28 +56,15 @@ def _stop_with_parent() -> None:
     signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
 
 
-def _measure(job: Job, folder: Path, emit: Callable[[Event], None]) -> None:
-    relocation = Relocation(folder, job.callers_root)
-    here = inside(folder, name_of(job.callers_folder))
-    here.mkdir(parents=True, exist_ok=True)
-    os.chdir(here)  # relative paths in the user's code then mean what they do at home
-    cases = [_with_interpreters_checked(relocation.moved(case)) for case in job.cases]
+def _measure(given: list[Case], relocation: Relocation, emit: Callable[[Event], None]) -> None:
+    cases = [rewritten(relocation.moved(case), Variant, _with_interpreter) for case in given]
     positions = {case_id(case): position for position, case in enumerate(cases)}
-
-    def report(comparison: Comparison) -> None:
-        packed = pack(relocation.as_at_home(comparison))
-        emit(Record(positions[comparison.case_id], comparison.complete, packed))
-
-    measure_batch(cases, report, emit)
-
-
-def _with_interpreters_checked(case: Case) -> Case:
-    return replace(
-        case, variants=tuple(map(_checked, case.variants)), reference=_checked(case.reference)
+    measure_batch(
+        cases, lambda each: emit(packed(positions[each.case_id], relocation.restored(each))), emit
     )
 
 
-def _checked(variant: Variant) -> Variant:
+def _with_interpreter(variant: Variant) -> Variant:
     if variant.python is None or os.access(variant.python, os.X_OK):
         return variant
     reason = (

@@ -1,134 +1,104 @@
 """The user's files that travel with each case."""
 
+import io
 import os
+import pickle
 import tomllib
-from collections.abc import Callable, Hashable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import tomli_w
 
-from xbench.cluster.places import is_built_in, name_of
+from xbench.cluster.relocation import is_built_in, rewritten
 from xbench.errors import XbenchError
 from xbench.model.cases import Case, Function
 from xbench.paths import data_root
 from xbench.runtimes.files import files_under
-from xbench.runtimes.python import module_files
-from xbench.runtimes.sources import neighbours
+from xbench.runtimes.sources import source_files
 from xbench.spec.locations import is_file
 from xbench.units import size
 
 MAX_BYTES = 2_000_000_000
 MAX_FILES = 5_000
-PARCEL_BYTES = 4 << 20
+CHUNK_BYTES = 4 << 20
 _PROJECT_FOLDERS = ("src", "ext", "deps")
 _PROJECT_FILES = ("*Project.toml", "*Manifest*.toml", "*Preferences.toml", "*Artifacts.toml")
-
-_Find = Callable[[Any, tuple[Path, ...]], Iterable[Path]]
-
-
-@dataclass(frozen=True)
-class Piece:
-    name: str
-    offset: int
-    data: bytes
-    last: bool
 
 
 class FileBundle:
     """Lists everything at once, so that too much is refused before anything is measured."""
 
     def __init__(self, cases: Iterable[Case]) -> None:
-        self._root = data_root()
-        self._files: dict[str, Path] = {}
-        self._edited: dict[str, bytes] = {}
-        self._bytes = 0
-        self._known: dict[Hashable, frozenset[str]] = {}
-        self.names(cases)
+        self._root, self._bytes = data_root(), 0
+        self._found: dict[Path, Path] = {}  # by normalised path
+        self._edited: dict[Path, bytes] = {}
+        self._code, self._project = cache(self._find_code), cache(self._find_project)
+        self.files(cases)
 
-    def names(self, cases: Iterable[Case]) -> set[str]:
+    def files(self, cases: Iterable[Case]) -> set[Path]:
+        """Every path and function in a case's inputs and check travels, whatever its kind."""
+        found: set[Path] = set()
         try:
-            return {name for case in cases for group in self._groups(case) for name in group}
+            for case in (case for case in cases if not case.skip_reason):
+                given = (case.inputs, case.gradient, case.check)
+                rewritten(given, Function, lambda each: found.update(self._code(each, ())))
+                rewritten(given, Path, lambda each: found.update(self._admit([each])))
+                for variant in (case.reference, *case.variants):
+                    found.update(self._code(variant.function, variant.python_path))
+                    if variant.julia_project:
+                        found.update(self._project(variant.julia_project))
         except OSError as error:
             raise _unreadable(error) from None
+        return found
 
-    def parcels(self, names: Iterable[str]) -> Iterator[list[Piece]]:
-        """Small files together, and large ones in pieces."""
-        parcel: list[Piece] = []
-        weight = 0
-        for name in names:
-            for piece in self._pieces(name):
-                parcel.append(piece)
-                if (weight := weight + len(piece.data)) >= PARCEL_BYTES:
-                    yield parcel
-                    parcel, weight = [], 0
-        if parcel:
-            yield parcel
-
-    def _pieces(self, name: str) -> Iterator[Piece]:
-        if name in self._edited:
-            yield Piece(name, 0, self._edited[name], last=True)
-            return
+    def chunks(self, paths: Iterable[Path]) -> Iterator[bytes]:
+        """Pickled lists of a path and its next bytes: small files together, large ones in parts."""
+        parts, weight = [], 0
         try:
-            with self._files[name].open("rb") as stream:
-                last = False
-                while not last:
-                    offset, data = stream.tell(), stream.read(PARCEL_BYTES)
-                    last = len(data) < PARCEL_BYTES
-                    yield Piece(name, offset, data, last)
+            for path in paths:
+                edited = self._edited.get(path)
+                with io.BytesIO(edited) if edited else self._found[path].open("rb") as stream:
+                    while True:
+                        parts.append((path, data := stream.read(CHUNK_BYTES - weight)))
+                        if (weight := weight + len(data)) < CHUNK_BYTES:
+                            break
+                        yield pickle.dumps(parts)
+                        parts, weight = [], 0
         except OSError as error:
             raise _unreadable(error) from None
+        if parts:
+            yield pickle.dumps(parts)
 
-    def _groups(self, case: Case) -> Iterator[frozenset[str]]:
-        if case.skip_reason:
-            return
-        inputs = (*case.inputs, *(case.gradient.small_inputs if case.gradient else ()))
-        for function in (case.check.function, *(item.maker for item in inputs)):
-            if function:
-                yield self._once(_code, function)
-        yield from (self._once(_data, item.path) for item in inputs if item.path)
-        for variant in (case.reference, *case.variants):
-            yield self._once(_code, variant.function, variant.python_path)
-            if variant.julia_project:
-                yield self._once(self._project, variant.julia_project)
-
-    def _once(self, find: _Find, what: Hashable, roots: tuple[Path, ...] = ()) -> frozenset[str]:
-        """The files that `find` gives, their neighbours, and theirs in turn."""
-        key = (find.__name__, what, roots)
-        if key not in self._known:
-            names: set[str] = set()
-            waiting = [find(what, roots)]
-            while waiting:
-                for path in waiting.pop():
-                    if name_of(path) not in names and not is_built_in(path, self._root):
-                        names.add(self._add(path))
-                        waiting.append(neighbours(path, roots))
-            self._known[key] = frozenset(names)
-        return self._known[key]
-
-    def _add(self, path: Path) -> str:
-        name = name_of(path)
-        if name not in self._files:
-            self._files[name] = path
-            self._bytes += path.stat().st_size
-            if self._bytes > MAX_BYTES or len(self._files) > MAX_FILES:
+    def _admit(self, paths: Iterable[Path]) -> Iterator[Path]:
+        for path in (path for path in paths if not is_built_in(path, self._root)):
+            if (name := Path(os.path.normpath(path))) not in self._found:
+                self._found[name] = path
+                self._bytes += path.stat().st_size
+            if self._bytes > MAX_BYTES or len(self._found) > MAX_FILES:
                 raise XbenchError(
                     f"With {path}, the files to send pass the limit of {size(MAX_BYTES)} or "
                     f"{MAX_FILES:,} files. Make large inputs with a function, and install large "
                     "packages on the machines."
                 )
-        return name
+            yield name
 
-    def _project(self, project: Path, _: object) -> Iterator[Path]:
-        """The environment, its own package, and the packages that it develops by path."""
-        projects = [project]
+    def _find_code(self, function: Function, import_from: tuple[Path, ...]) -> set[Path]:
+        if function.file and is_built_in(function.file, self._root):
+            return set()
+        return set(self._admit(source_files(function, import_from)))
+
+    def _find_project(self, project: Path) -> set[Path]:
+        """A Julia environment, its own package, and the packages that it develops by path."""
+        projects, found = [project], set[Path]()
         for folder in projects:  # it grows as they are found
-            for name in _PROJECT_FOLDERS:
-                yield from files_under(folder / name)
-            for file in filter(is_file, (f for form in _PROJECT_FILES for f in folder.glob(form))):
-                yield file
-                projects += {*self._developed(file)} - {*projects}
+            tables = [f for form in _PROJECT_FILES for f in folder.glob(form) if is_file(f)]
+            code = [file for name in _PROJECT_FOLDERS for file in files_under(folder / name)]
+            for file in (file for file in (*tables, *code) if file not in found):
+                found |= self._find_code(Function("", file), ())
+            projects += {each for file in tables for each in self._developed(file)} - {*projects}
+        return found
 
     def _developed(self, file: Path) -> Iterator[Path]:
         try:
@@ -140,15 +110,7 @@ class FileBundle:
                 yield Path(os.path.normpath(file.parent / path))
                 if path.startswith("/"):  # the copy is found only by a relative path
                     entry["path"] = os.path.relpath(path, file.parent)
-                    self._edited[name_of(file)] = tomli_w.dumps(table).encode()
-
-
-def _code(function: Function, roots: tuple[Path, ...]) -> Iterable[Path]:
-    return [function.file] if function.file else module_files(function.module or "", roots)
-
-
-def _data(path: Path, _: object) -> Iterable[Path]:
-    return [path]
+                    self._edited[Path(os.path.normpath(file))] = tomli_w.dumps(table).encode()
 
 
 def _entries(table: dict[str, Any]) -> Iterator[dict[str, Any]]:

@@ -1,21 +1,21 @@
 """A Dask cluster as the executor of a session."""
 
 import asyncio
-import importlib.util
 import math
 import os
-import threading
-from collections.abc import Collection, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Coroutine, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import replace
-from typing import Self
+from typing import Any, Self
 
-from xbench.cluster.board import Board
-from xbench.cluster.bundle import FileBundle
-from xbench.cluster.inbox import Inbox
-from xbench.cluster.survey import wants
+from distributed.utils import LoopRunner
+
+from xbench.cluster.connection import Connection, without_dasks_log
+from xbench.cluster.dispatcher import Dispatcher
+from xbench.cluster.work_queue import WorkQueue
 from xbench.errors import XbenchError
-from xbench.measure.batch import Say, Update
+from xbench.measure.batch import Update
+from xbench.messages import Say
 from xbench.model.cases import Case
 from xbench.model.results import Comparison
 
@@ -25,7 +25,7 @@ WORKER_WAIT_S = 30
 class Cluster:
     """Entering it connects and finds workers, so that a cluster that fails leaves no empty run.
 
-    Dask is spoken to from a thread of its own, and the machines go on while results are saved.
+    The dispatcher runs in the thread of Dask's client, so machines go on while results are saved.
     """
 
     def __init__(
@@ -37,46 +37,34 @@ class Cluster:
         done: Collection[tuple[str, str]] = (),
         advice: str = "",
     ) -> None:
-        _refuse_unusable(address)
-        self._address, self._say, self._advice = address.strip(), say, advice
-        self._patience_s, self._each_machine, self._done = _patience_s(), each_machine, set(done)
-        self._bundle = FileBundle(cases)
-        self._asked = frozenset(want for case in cases for want in wants(case))
-        self._board, self._inbox = Board(cases, each_machine, done), Inbox()
-        self._go = asyncio.Event()
-        self._error: BaseException | None = None
-        self._loop = asyncio.new_event_loop()
-        self._task = self._loop.create_task(self._conduct())
-        self._thread = threading.Thread(target=self._spin, daemon=True)
+        self._say, self._advice = say, advice
+        self._each_machine, self._done = each_machine, set(done)
+        self._connection = Connection(address, list(cases))
+        self._queue = WorkQueue(cases, each_machine, done)
+        self._dispatcher = Dispatcher(self._connection, self._queue, _patience_s())
+        self._runner: Any = LoopRunner()
 
     def __enter__(self) -> Self:
-        self._thread.start()
-        try:
-            while (item := self._inbox.take()) is not None:
-                if not item:
-                    return self
-                self._say(str(item))
-            raise self._error or KeyboardInterrupt
-        except BaseException:
-            self._stop()
-            raise
+        with ExitStack() as stack:
+            stack.enter_context(without_dasks_log())
+            self._runner.start()
+            stack.callback(self._runner.stop)
+            stack.callback(self._runner.run_sync, self._dispatcher.stop)
+            self._follow(self._dispatcher.start(), lambda _: None, self._say)
+            self._stack = stack.pop_all()
+        return self
 
     def __exit__(self, *_: object) -> None:
-        self._stop()
+        self._stack.close()
 
     def __call__(self, cases: Sequence[Case], on_update: Update, say: Say) -> None:
         """Measure the cases that it was made with."""
-        self._loop.call_soon_threadsafe(self._go.set)
         try:
-            self._deliver(on_update, say)
-        except KeyboardInterrupt:
-            self._stop()
-            self._deliver(on_update, say)  # what has arrived is kept
-            raise
-        if isinstance(self._error, XbenchError):
-            raise XbenchError(f"{self._error} What was measured is kept. {self._advice}".strip())
-        if self._error:
-            raise self._error
+            self._follow(self._dispatcher.measure_all(), on_update, say)
+        except XbenchError as error:
+            raise XbenchError(
+                f"{error} What was measured is kept. {self._advice}".strip()
+            ) from None
 
     def by_case(self, on_update: Update) -> Update:
         """For a progress display: a case is complete once every kind of machine has done it."""
@@ -91,60 +79,25 @@ class Cluster:
     @property
     def speed_up(self) -> float:
         """Roughly how many times sooner than one machine the cluster gets through its cases."""
-        machines = {report.machine for report in tuple(self._board.reports.values())}
-        return max(len(machines), 1) / (len(self._board.kinds) if self._each_machine else 1)
+        machines = {report.machine for report in tuple(self._queue.reports.values())}
+        return max(len(machines), 1) / (len(self._queue.kinds) if self._each_machine else 1)
 
     def has_finished(self, case_id: str) -> bool:
-        return all((case_id, kind) in self._done for kind in tuple(self._board.kinds))
+        return all((case_id, kind) in self._done for kind in tuple(self._queue.kinds))
 
-    def _deliver(self, on_update: Update, say: Say) -> None:
-        while (item := self._inbox.take()) is not None:
-            if isinstance(item, str):
-                say(item)
-            else:
-                on_update(item())
-
-    def _stop(self) -> None:
-        with suppress(RuntimeError):  # it has ended already
-            self._loop.call_soon_threadsafe(self._task.cancel)
-        self._thread.join()
-
-    def _spin(self) -> None:
+    def _follow(self, work: Coroutine[Any, Any, None], on_update: Update, say: Say) -> None:
+        """Run it on the event loop, and pass on its messages and records in this thread."""
+        running = asyncio.run_coroutine_threadsafe(work, self._runner.loop.asyncio_loop)
+        running.add_done_callback(lambda _: self._dispatcher.updates.put(None))
         try:
-            with asyncio.Runner(loop_factory=lambda: self._loop):  # it ends Dask's own tasks
-                self._loop.run_until_complete(self._task)
-        except asyncio.CancelledError:
-            pass
-        except BaseException as error:
-            self._error = error
-        finally:
-            self._inbox.close()
-
-    async def _conduct(self) -> None:
-        from xbench.cluster.conductor import Conductor
-        from xbench.cluster.link import linked
-
-        async with linked(self._address) as link:
-            conductor = Conductor(
-                link, self._board, self._bundle, self._asked, self._inbox, self._patience_s
-            )
-            try:
-                await conductor.gather_workers()
-                self._inbox.say("")  # ends __enter__
-                await self._go.wait()
-                await conductor.measure_all()
-            finally:
-                await conductor.stop()
-
-
-def _refuse_unusable(address: str) -> None:
-    if not isinstance(address, str) or not address.strip():  # Dask would start a cluster here
-        raise XbenchError("--scheduler needs an address, such as tcp://HOST:8786.")
-    if importlib.util.find_spec("distributed") is None:
-        raise XbenchError(
-            "--scheduler needs Dask, which is not installed. Run `xbench setup --extras`, "
-            "or `pip install 'dask[distributed]'`."
-        )
+            self._dispatcher.deliver(on_update, say)
+        except KeyboardInterrupt:
+            running.cancel()
+            self._runner.run_sync(self._dispatcher.stop)
+            self._dispatcher.updates.put(None)
+            self._dispatcher.deliver(on_update, say)  # what has arrived is kept
+            raise
+        running.result()
 
 
 def _patience_s() -> float:

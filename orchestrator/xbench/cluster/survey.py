@@ -1,65 +1,56 @@
-"""What a machine reports of itself, and whether that suits a case."""
+"""What a machine reports of itself."""
 
+import asyncio
 import hashlib
-import importlib.util
 import os
-from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from xbench.cluster.places import BUILT_IN_FOLDERS
-from xbench.errors import XbenchError
-from xbench.measure.admission import Capacity, capacity_here, obstacle
+from xbench.cluster.relocation import BUILT_IN_FOLDERS
+from xbench.measure.admission import Capacity, capacity_here
 from xbench.model.cases import Case
+from xbench.model.languages import LANGUAGES
 from xbench.model.results import Machine
 from xbench.paths import PACKAGE, data_root
 from xbench.runtimes.files import files_under
-from xbench.runtimes.julia.install import examine_julia
+from xbench.runtimes.registry import runtime_for
 
-# ("python", package), ("julia", package), ("runtime", "julia") or ("interpreter", path)
-Want = tuple[str, str]
+# (language, package), (language, "") for the language itself, or ("interpreter", path)
+Requirement = tuple[str, str]
 
 
 @dataclass(frozen=True)
 class Report:
     capacity: Capacity
-    has: frozenset[Want]  # of what was asked about
+    has: frozenset[Requirement]  # of what was asked about
 
     @property
     def machine(self) -> Machine:
         return self.capacity.machine
 
 
-def wants(case: Case) -> frozenset[Want]:
-    found: set[Want] = set()
+def requirements(case: Case) -> frozenset[Requirement]:
+    found: set[Requirement] = set()
     for variant in (case.reference, *case.variants):
-        if variant.language == "julia":
-            found.add(("runtime", "julia"))
         if variant.python:
             found.add(("interpreter", str(variant.python)))
         else:
-            found.update((variant.language, name) for name in variant.requires)
+            found.update((variant.language, name) for name in ("", *variant.requires))
     return frozenset(found)
 
 
-def survey(asked: Iterable[Want]) -> Report:
-    """It installs nothing."""
-    asked = set(asked)
-    has = {("python", name) for kind, name in asked if kind == "python" and _importable(name)}
-    has |= {(k, path) for k, path in asked if k == "interpreter" and os.access(path, os.X_OK)}
-    with suppress(XbenchError):  # measuring says what is wrong with Julia, if it comes to that
-        if ("runtime", "julia") in asked and (julia := examine_julia(lambda _: None)):
-            has |= {("runtime", "julia"), *(("julia", name) for name in julia.packages)}
+async def report(asked: frozenset[Requirement]) -> Report:
+    """It installs nothing, and runs beside the worker's tasks, so that a busy one answers."""
+    return await asyncio.to_thread(_report, asked)
+
+
+def _report(asked: frozenset[Requirement]) -> Report:
+    has = {(k, path) for k, path in asked if k == "interpreter" and os.access(path, os.X_OK)}
+    for language in (language for language in LANGUAGES if (language, "") in asked):
+        packages = [name for kind, name in asked if kind == language and name]
+        if (found := runtime_for(language).installed(packages)) is not None:
+            has.update((language, name) for name in ("", *found))
     return Report(capacity_here(), frozenset(has))
-
-
-def _importable(name: str) -> bool:
-    return importlib.util.find_spec(name.partition(".")[0]) is not None
-
-
-def objection(case: Case, report: Report) -> str | None:
-    return obstacle(case, report.capacity)
 
 
 def code_digest() -> str:

@@ -1,23 +1,29 @@
 """What `compare` and `run` call: it measures here, or on a cluster if one is named."""
 
+import importlib.util
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from xbench.cluster.executor import Cluster
 from xbench.commands.run import Plan, carry_out, plan_suite
-from xbench.commands.session import Outcome, execute, refuse_impossible
+from xbench.commands.session import execute, refuse_impossible
 from xbench.errors import XbenchError
-from xbench.measure.batch import Say, Update, estimate_seconds
+from xbench.measure.batch import Update, estimate_seconds
+from xbench.messages import Say
 from xbench.model.cases import Case
 from xbench.model.identity import case_id
+from xbench.model.outcomes import Outcome
 from xbench.model.results import Run
 from xbench.report.progress import SuiteProgress
 from xbench.spec.options import Options
 from xbench.store.read import load_run
 from xbench.units import plural
+
+if TYPE_CHECKING:
+    from xbench.cluster.executor import Cluster
 
 _RESUME = "The same command with --resume finishes the run."
 
@@ -50,7 +56,7 @@ class Placement:
     ) -> Outcome:
         if self.scheduler is None:
             return execute(cases, run, db, on_update, say)
-        with Cluster(self.scheduler, cases, say, self.each_machine) as cluster:
+        with self._cluster(cases, say, set()) as cluster:
             return execute(cases, run, db, cluster.by_case(on_update), say, cluster)
 
     def plan_suite(
@@ -73,7 +79,7 @@ class Placement:
             with SuiteProgress(plan.measurable, plan.estimated_s) as progress:
                 return carry_out(plan, command, progress.update, progress.say)
         done = {(each.case_id, each.machine.kind) for each in plan.finished}
-        with Cluster(self.scheduler, plan.cases, say, self.each_machine, done, _RESUME) as cluster:
+        with self._cluster(plan.cases, say, done, _RESUME) as cluster:
             left = [case for case in plan.measurable if not cluster.has_finished(case_id(case))]
             with SuiteProgress(left, estimate_seconds(left) / cluster.speed_up) as progress:
                 update = cluster.by_case(progress.update)
@@ -81,6 +87,21 @@ class Placement:
         if self.each_machine and not outcome.interrupted:
             _mention_absent_kinds(plan, outcome, say)
         return outcome
+
+    def _cluster(
+        self, cases: Sequence[Case], say: Say, done: set[tuple[str, str]], advice: str = ""
+    ) -> "Cluster":
+        address = self.scheduler.strip() if isinstance(self.scheduler, str) else ""
+        if not address:  # Dask would start a cluster here
+            raise XbenchError("--scheduler needs an address, such as tcp://HOST:8786.")
+        if importlib.util.find_spec("distributed") is None:
+            raise XbenchError(
+                "--scheduler needs Dask, which is not installed. Run `xbench setup --extras`, "
+                "or `pip install 'dask[distributed]'`."
+            )
+        from xbench.cluster.executor import Cluster
+
+        return Cluster(address, cases, say, self.each_machine, done, advice)
 
 
 def _mention_absent_kinds(plan: Plan, outcome: Outcome, say: Say) -> None:

@@ -1,11 +1,16 @@
-"""Which machine measures which case next. It knows nothing of Dask, or of time."""
+"""Which machine measures which case next.
+
+Dask's scheduler would fix a batch's cases and its possible workers when it is submitted. Here a
+batch is cut when a machine is free, for the workers present, and a retry takes only what is left.
+"""
 
 import math
 import uuid
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from xbench.cluster.survey import Report, objection, wants
+from xbench.cluster.survey import Report, requirements
+from xbench.measure.admission import obstacle
 from xbench.measure.batch import batches
 from xbench.measure.inputs import input_bytes
 from xbench.model.cases import Case
@@ -26,11 +31,13 @@ class Work:
     comparison_id: str = field(default_factory=lambda: uuid.uuid4().hex[:16])
 
 
-class Board:
+class WorkQueue:
+    """The comparisons that wait, and the workers that may take them."""
+
     def __init__(
         self, cases: Sequence[Case], each_machine: bool, done: Collection[tuple[str, str]] = ()
     ) -> None:
-        """`done` holds the case ids and kinds of machine that an earlier sitting finished."""
+        """`done` holds the case ids and kinds of machine that were finished before resuming."""
         self.reports: dict[str, Report] = {}  # by worker
         self.kinds: set[str] = set()
         self._seen: list[Report] = []
@@ -50,9 +57,9 @@ class Board:
             self._post(report.machine.kind)
         self.kinds.add(report.machine.kind)
 
-    def leave(self, worker: str) -> None:
-        del self.reports[worker]
+    def leave(self, worker: str) -> Report | None:
         self._suited.clear()
+        return self.reports.pop(worker, None)
 
     def take(self, worker: str) -> list[Work]:
         """A batch or a part of one; nothing if none suits this worker.
@@ -95,29 +102,18 @@ class Board:
 
     def _post(self, kind: str | None) -> None:
         for batch in self._batches:
-            self._waiting.append(
-                [
-                    Work(case, key, self._number(case, kind), kind)
-                    for case, key in batch
-                    if (key, kind) not in self._done
-                ]
-            )
+            left = [(case, key) for case, key in batch if (key, kind) not in self._done]
+            self._waiting.append([Work(c, key, self._number(c, kind), kind) for c, key in left])
 
     def _number(self, case: Case, kind: str | None) -> int:
-        hardware = (
-            kind,
-            case.threads,
-            case.device,
-            case.device_spec,
-            input_bytes(case) * len(case.variants),
-        )
-        key = (hardware, wants(case), case.skip_reason)
+        hardware = (kind, case.threads, case.device, case.device_spec, input_bytes(case))
+        key = (hardware, len(case.variants), requirements(case), case.skip_reason)
         return self._needs.setdefault(key, len(self._needs))
 
     def _suits(self, work: Work) -> tuple[frozenset[str], int]:
         """The workers that can do it and lack the fewest of its packages; how many machines."""
         if work.needs not in self._suited:
-            wanted = wants(work.case)
+            wanted = requirements(work.case)
             lack = {w: len(wanted - r.has) for w, r in self.reports.items() if _can_do(work, r)}
             least = min(lack.values(), default=0)
             workers = frozenset(worker for worker in lack if lack[worker] == least)
@@ -127,12 +123,10 @@ class Board:
 
 
 def _can_do(work: Work, report: Report) -> bool:
-    return work.kind in (None, report.machine.kind) and not (
-        work.case.skip_reason or objection(work.case, report)
-    )
+    return work.kind in (None, report.machine.kind) and not obstacle(work.case, report.capacity)
 
 
 def _why_not(work: Work, reports: list[Report]) -> str:
-    reasons = [f"On {r.machine.name}, {objection(work.case, r)}" for r in reports[:3]]
+    reasons = [f"On {r.machine.name}, {obstacle(work.case, r.capacity)}" for r in reports[:3]]
     opening = "this kind of machine cannot" if work.kind else "no machine in the cluster can"
     return " ".join([f"{opening} run it.", *reasons])
