@@ -16,7 +16,7 @@ from xbench.measure.batch import Update, batches, measure_batch
 from xbench.messages import Say
 from xbench.model.cases import Case
 from xbench.model.identity import case_id
-from xbench.model.outcomes import Outcome as Outcome
+from xbench.model.outcomes import Outcome
 from xbench.model.results import Comparison, Run
 from xbench.store.read import machine_margin
 from xbench.store.recorder import Recorder
