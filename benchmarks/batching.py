@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from harness import ACKLEY, measure, options_of, parser, row, table, timed_compare
 
 from xbench.analysis.history import DEFAULT_MARGIN, ratio_change
-from xbench.commands.selftest.figures import rate
+from xbench.analysis.selftest_figures import rate
 from xbench.model.results import Comparison
 from xbench.spec.cases import build_cases
 

@@ -11,8 +11,8 @@ from statistics import geometric_mean, stdev
 
 from harness import looping_alone, measure, options_of, parser, row, say, table, trials_of
 
-from xbench.commands.selftest.figures import rate
-from xbench.commands.selftest.margin import margin_from
+from xbench.analysis.margin import margin_from
+from xbench.analysis.selftest_figures import rate
 from xbench.commands.selftest.plan import Plan
 from xbench.model.cases import Case
 from xbench.model.results import Comparison

@@ -10,9 +10,9 @@ from collections.abc import Sequence
 
 from harness import options_of, parser, row, say, table, trials_of
 
-from xbench.commands.selftest.figures import rate
+from xbench.analysis.selftest_figures import rate
 from xbench.commands.selftest.plan import KERNELS, Plan, Probe
-from xbench.commands.selftest.trials import Trial
+from xbench.model.selftests import Trial
 
 
 def in_batches(probe: Probe, count: int, share: int) -> list[Trial]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from xbench.analysis.evidence import Evidence
 from xbench.measure.pool import PooledWorker
 from xbench.model.cases import Case, Variant
+from xbench.model.frameworks import FRAMEWORKS
 from xbench.model.protocol import Bind, Called, Value
 from xbench.runtimes.process import Worker, WorkerError
 
@@ -52,5 +53,5 @@ def binding(case: Case, variant: Variant, inputs: list[Value]) -> Bind:
         inputs=inputs,
         output=names.index(variant.output) if variant.output in names else None,
         autograd=[names.index(name) for name in wrt],
-        torch_compile=asked and variant.framework == "torch",
+        torch_compile=asked and FRAMEWORKS[variant.framework].compiles,
     )

@@ -1,12 +1,13 @@
 """The seam for a language: its files, launch, stack traces, remedies and collector."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from xbench.analysis.samples import Sample
+from xbench.messages import Say
 from xbench.model.cases import Case, Variant
 from xbench.model.protocol import Configure
 from xbench.runtimes.process import Launch
@@ -29,7 +30,7 @@ class FullCycle(NamedTuple):
 
 
 class Runtime(ABC):
-    def __init__(self, say: Callable[[str], None]) -> None:
+    def __init__(self, say: Say) -> None:
         self.say = say
 
     def set_up(self) -> None:  # noqa: B027

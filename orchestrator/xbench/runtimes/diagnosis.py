@@ -11,10 +11,10 @@ from typing import Literal
 
 from xbench import __version__
 from xbench.errors import XbenchError
+from xbench.messages import Say
 from xbench.paths import cache_dir, database_path
 from xbench.runtimes.extras import julia_extras, python_version_of
 from xbench.runtimes.gpu import usable_gpus
-from xbench.runtimes.julia.cache import Say
 from xbench.runtimes.julia.install import JuliaInstall, examine_julia
 from xbench.runtimes.julia.project import DEFAULT_PACKAGES
 from xbench.runtimes.julia.remedy import julia_remedy

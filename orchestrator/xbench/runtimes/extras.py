@@ -9,8 +9,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from xbench.messages import Say
 from xbench.paths import data_root
-from xbench.runtimes.julia.cache import Say, setup_lock
+from xbench.runtimes.julia.cache import setup_lock
 from xbench.runtimes.julia.project import DEFAULT_PACKAGES
 from xbench.runtimes.python import PYTHON_EXTRAS
 from xbench.runtimes.steps import run_step
@@ -29,7 +30,7 @@ def julia_extras() -> JuliaExtras:
     cpu, cuda = set[str](), {"CUDA"}
     for path in (data_root() / "workloads").glob("[!_.]*.toml"):
         for form in load_workload(path).forms:
-            if form.variant.language == "julia":
+            if form.variant.traits.has_projects:
                 (cpu if "cpu" in form.devices else cuda).update(form.variant.requires)
     known = set(DEFAULT_PACKAGES)
     return JuliaExtras(sorted(cpu - known), sorted(cuda - cpu - known))

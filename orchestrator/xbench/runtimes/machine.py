@@ -5,7 +5,7 @@ import hashlib
 import os
 import platform
 import subprocess
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
@@ -13,6 +13,7 @@ import psutil
 from filelock import FileLock, Timeout
 
 from xbench.errors import XbenchError
+from xbench.messages import Say
 from xbench.model.results import Machine
 from xbench.runtimes.gpu import installed_gpus
 
@@ -79,7 +80,7 @@ def memory_limit_bytes() -> int:
 
 
 @contextlib.contextmanager
-def measuring_alone(say: Callable[[str], None]) -> Iterator[None]:
+def measuring_alone(say: Say) -> Iterator[None]:
     """One machine measures one thing at a time. The system frees the lock if its holder dies."""
     path = os.environ.get("XBENCH_LOCK") or DEFAULT_LOCK
     lock = FileLock(path, mode=0o666)

@@ -1,7 +1,6 @@
 """Each language's Runtime."""
 
-from collections.abc import Callable
-
+from xbench.messages import Say
 from xbench.model.languages import Language
 from xbench.runtimes.base import Runtime
 from xbench.runtimes.julia.runtime import JuliaRuntime
@@ -10,6 +9,6 @@ from xbench.runtimes.python import PythonRuntime
 _RUNTIMES: dict[Language, type[Runtime]] = {"julia": JuliaRuntime, "python": PythonRuntime}
 
 
-def runtime_for(language: Language, say: Callable[[str], None] = lambda _: None) -> Runtime:
+def runtime_for(language: Language, say: Say = lambda _: None) -> Runtime:
     """`say` hears of any installing."""
     return _RUNTIMES[language](say)

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from xbench.errors import XbenchError
-from xbench.runtimes.julia.cache import Answer, Memo, Say, julia_cache, setup_lock
+from xbench.messages import Say
+from xbench.runtimes.julia.cache import Answer, Memo, julia_cache, setup_lock
 from xbench.runtimes.julia.servers import download_server, offline, why_unreachable
 from xbench.runtimes.steps import run_step
 

@@ -12,9 +12,9 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from xbench.errors import XbenchError
+from xbench.messages import Say
 from xbench.paths import cache_dir
 
-Say = Callable[[str], None]
 Answer = dict[str, Any]
 
 

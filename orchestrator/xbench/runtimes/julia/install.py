@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from xbench.messages import Say
 from xbench.runtimes.julia.binary import JuliaBinary, install, locate
-from xbench.runtimes.julia.cache import Answer, Memo, Say, depot_key, setup_lock
+from xbench.runtimes.julia.cache import Answer, Memo, depot_key, setup_lock
 from xbench.runtimes.julia.probe import precompile, probe_packages
 from xbench.runtimes.julia.project import (
     DEFAULT_PACKAGES,

@@ -8,9 +8,10 @@ from collections.abc import Collection
 from pathlib import Path
 
 from xbench.errors import XbenchError
+from xbench.messages import Say
 from xbench.paths import data_root
 from xbench.runtimes.julia.binary import JuliaBinary
-from xbench.runtimes.julia.cache import Answer, Memo, Say, depot_key, stamp
+from xbench.runtimes.julia.cache import Answer, Memo, depot_key, stamp
 from xbench.runtimes.julia.project import declared_packages, python_settings
 from xbench.runtimes.steps import Step, run_step
 
@@ -102,7 +103,7 @@ def _probe(julia: JuliaBinary, project: Path, say: Say) -> tuple[Answer, list[Pa
 
 
 def _download_folders() -> list[Path]:
-    """What Pkg.instantiate changes. It can mend a package without touching the manifest."""
+    """What Pkg.instantiate changes. It can repair a package without touching the manifest."""
     depot = Path(os.environ.get("JULIA_DEPOT_PATH", "").split(os.pathsep)[0] or "~/.julia")
     packages = depot.expanduser() / "packages"
     return [packages, *packages.glob("*"), packages.with_name("artifacts")]

@@ -8,8 +8,9 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from xbench.errors import XbenchError
+from xbench.messages import Say
 from xbench.runtimes.julia.binary import JuliaBinary
-from xbench.runtimes.julia.cache import Say, julia_cache, setup_lock
+from xbench.runtimes.julia.cache import julia_cache, setup_lock
 from xbench.runtimes.julia.servers import registry_url, why_unreachable
 from xbench.runtimes.steps import run_step
 
@@ -94,7 +95,7 @@ def declared_packages(folder: Path) -> list[str]:
     try:
         return sorted(tomllib.loads(file.read_text(encoding="utf-8-sig")).get("deps", {}))
     except (OSError, ValueError, TypeError) as error:
-        raise XbenchError(f"Can't read {file}: {error}. Mend it, or remove it.") from error
+        raise XbenchError(f"Can't read {file}: {error}. Fix it, or remove it.") from error
 
 
 def add_packages(julia: JuliaBinary, wanted: Mapping[str, str], say: Say) -> dict[str, str]:
