@@ -42,10 +42,10 @@ def read_source(variant: Variant) -> Source | None:
 def source_files(function: Function, import_from: Sequence[Path] = ()) -> Iterator[Path]:
     """All that another machine may need to run it: that code, its packages, and its data."""
     own = [function.file] if function.file else module_files(function.module or "", import_from)
-    return _reach(own, lambda file: neighbours(file, import_from))
+    return _reach(own, lambda file: _neighbours(file, import_from))
 
 
-def neighbours(file: Path, import_from: Sequence[Path] = ()) -> Iterator[Path]:
+def _neighbours(file: Path, import_from: Sequence[Path] = ()) -> Iterator[Path]:
     if runtime := _runtime_of(file):
         text = _text(file)
         yield from runtime.imports(file, text, import_from)

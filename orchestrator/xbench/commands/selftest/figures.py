@@ -1,1 +1,0 @@
-from xbench.analysis.selftest_figures import rate as rate

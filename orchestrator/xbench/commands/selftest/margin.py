@@ -1,1 +1,0 @@
-from xbench.analysis.margin import margin_from as margin_from
