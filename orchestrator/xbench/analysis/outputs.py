@@ -190,3 +190,14 @@ def _number_hint(ours: complex, theirs: complex) -> str:
     if large < 1e-9:
         return " Both are near zero; if that is all that matters, pass --atol."
     return ""
+
+
+def has_substance(output: Any) -> bool:
+    """Whether an output holds anything to compare: not only None, empty things and NaN."""
+    if isinstance(output, np.ndarray):
+        if not output.size or not real_width(output.dtype):
+            return bool(output.size)
+        return not (np.isnan(sample_of(output)).all() and np.isnan(output).all())
+    if isinstance(output, tuple | dict):
+        return any(map(has_substance, output.values() if isinstance(output, dict) else output))
+    return output is not None and output != ""
