@@ -130,6 +130,7 @@ def comparison(workload="ackley", *, times=None, variants=None, replicates=5, ro
         replicates=replicates,
         policies=dict(POLICIES),
         provisional=replicates < 2,
+        checked=True,
         command=f"xbench compare {workload}",
         summary="A made-up result.",
     )

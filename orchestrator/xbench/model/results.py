@@ -87,6 +87,10 @@ class VariantResult:
     slices: tuple[Slice, ...] = ()
     role: Role = "contender"  # only a contender can be its language's best
     comparable: bool = True  # it has a time, and no finding says that it skips the work
+    effort: str | None = None  # plain or tuned
+    calls_seen: int | None = None  # how many calls a process made
+    max_relative_error: float | None = None  # of its answer, against the reference's
+    origin: str | None = None  # an ad hoc target's folder and interpreter; see identity.origin
 
 
 @dataclass(frozen=True)
@@ -134,7 +138,7 @@ class Comparison:
     margin: float | None = None  # how far ratios wander between runs here, from `xbench selftest`
     complete: bool = True  # False until its stopping rule is met
     provisional: bool = False  # too few replicates for an interval
-    checked: bool = True
+    checked: bool = False
     adhoc: bool = False
     imported_from: str | None = None  # the other tool that measured it
     description: str = ""

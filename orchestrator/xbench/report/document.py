@@ -15,7 +15,7 @@ _MACHINE = "machine_id kind name cpu cores memory_bytes os arch gpus"
 _VARIANT = """name language series_id status reason host timer function time_ns time_ci median_ns
     min_ns time_without_gc_ns ratio ratio_ci verdict first_call_ns compile_ns startup_ns
     allocated_bytes allocated_kind peak_memory_bytes replicate_times_ns metrics policies software
-    findings role comparable"""
+    findings role comparable effort calls_seen max_relative_error origin"""
 _FINDING = "code evidence cause remedy accepted message"
 
 

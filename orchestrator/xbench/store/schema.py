@@ -65,6 +65,10 @@ CREATE TABLE stored_selftests (
 _SECOND = r"""
 ALTER TABLE stored_variants ADD COLUMN role VARCHAR;
 ALTER TABLE stored_variants ADD COLUMN comparable BOOLEAN;
+ALTER TABLE stored_variants ADD COLUMN effort VARCHAR;
+ALTER TABLE stored_variants ADD COLUMN calls_seen BIGINT;
+ALTER TABLE stored_variants ADD COLUMN max_relative_error DOUBLE;
+ALTER TABLE stored_variants ADD COLUMN origin VARCHAR;
 UPDATE stored_variants v SET
     role = CASE
         WHEN comparison_id IN (

@@ -15,7 +15,8 @@ class View(NamedTuple):
 
 _SERIES = "machine_id, series_id, policies::VARCHAR"
 _CASE = "machine_id, case_id, policies::VARCHAR"
-_ADDED = "role, comparable"  # since format 1. They come last, in `history` too.
+# Since format 1. They come last, in `history` too.
+_ADDED = "role, comparable, effort, calls_seen, max_relative_error, origin"
 _MACHINE = "machine_id, machine_kind, machine_name, cpu, cores, memory_bytes, os, arch, gpus"
 _VARIANTS = "stored_variants v JOIN stored_comparisons c USING (comparison_id)"
 _WHICH = """c.run_id, c.comparison_id, c.workload, c.params, c.mode, c.device, c.dtype, c.threads,
