@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xbench.errors import XbenchError
+from xbench.measure.fitting import check_bounds, converted, largest, truncated
 from xbench.model.cases import Case, Input, Scalar
 from xbench.model.protocol import Value
 from xbench.worker import values
@@ -50,18 +51,23 @@ def make_inputs(case: Case, folder: Path, draw: int, maker: Maker) -> list[Value
             value = _copy_file(item, case.dtype, nudge, path)
         else:
             dtype = element_type(item, case.dtype)
+            check_bounds(item, dtype)
             blocks = _draw(item, dtype, np.random.default_rng(seed), draw)
-            value = _write_blocks(blocks, item.shape, dtype, "C", path)
+            value = _write_blocks(item, blocks, item.shape, dtype, "C", path)
         made.append({**value, "layout": item.order})
     return made
 
 
 def _literal(item: Input, dtype: str, nudge: int) -> Scalar | np.generic | None:
     value = item.value
-    if isinstance(value, float):
-        return np.dtype(item.dtype or dtype).type(value * (1 - nudge / 1024))  # type: ignore[no-any-return]
+    if isinstance(value, float) or (item.dtype and isinstance(value, int)):
+        target = np.dtype(item.dtype or dtype)
+        if target.kind not in "fc" or isinstance(value, int):
+            return converted(item, np.array([value]), target)[0]  # type: ignore[no-any-return]
+        converted(item, np.array([value]), target)
+        return target.type(value * (1 - nudge / 1024))  # type: ignore[no-any-return]
     if isinstance(value, int) and not isinstance(value, bool):
-        return np.dtype(item.dtype).type(value) if item.dtype else value + nudge * (value > 1)
+        return value + nudge * (1 < value <= np.iinfo(np.int64).max - nudge)
     return value
 
 
@@ -79,7 +85,8 @@ def _draw(
     for start in range(0, total, BLOCK):
         count = min(BLOCK, total - start)
         if item.kind == "range":
-            yield np.arange(start, start + count) + 1 + draw
+            # A later draw moves up, and what then passes the type's end starts again from 1.
+            yield (np.arange(start, start + count) + draw) % largest(dtype) + 1
         elif item.kind == "integers":
             yield rng.integers(int(item.low), int(item.high), count, endpoint=True)
         elif item.kind == "zeros":
@@ -92,10 +99,11 @@ def _draw(
 
 def _reals(item: Input, dtype: np.dtype[Any], rng: np.random.Generator, count: int) -> NDArray[Any]:
     if item.kind == "normal":
-        return rng.normal(item.low, item.high, count)
+        drawn = rng.normal(item.low, item.high, count)
+        return drawn if dtype.kind in "fc" else truncated(drawn, dtype)
     drawn = rng.uniform(item.low, item.high, count)
     if dtype.kind != "f":
-        return drawn
+        return drawn if dtype.kind == "c" else truncated(drawn, dtype)
     # Rounding to a narrow type must not reach the open end.
     below = np.nextafter(dtype.type(item.high), dtype.type(item.low))
     return np.asarray(np.minimum(drawn.astype(dtype), below))
@@ -116,10 +124,11 @@ def _copy_file(item: Input, dtype: str, nudge: int, path: str) -> Value:
     scale = 1 - nudge / 8 if nudge and target.kind in "fc" else None
     blocks = (flat[start : start + BLOCK] for start in range(0, len(flat), BLOCK))
     scaled = (block * scale if scale else block for block in blocks)
-    return _write_blocks(scaled, array.shape, target, order, path)
+    return _write_blocks(item, scaled, array.shape, target, order, path)
 
 
 def _write_blocks(
+    item: Input,
     blocks: Iterator[NDArray[Any]],
     shape: tuple[int, ...],
     dtype: np.dtype[Any],
@@ -128,5 +137,5 @@ def _write_blocks(
 ) -> Value:
     with Path(path).open("wb") as file:
         for block in blocks:
-            file.write(np.ascontiguousarray(block, dtype).data)
+            file.write(np.ascontiguousarray(converted(item, block, dtype)).data)
     return values.array_description(path, 0, dtype, shape, order)

@@ -13,6 +13,7 @@ import psutil
 from filelock import FileLock, Timeout
 
 from xbench.errors import XbenchError
+from xbench.files import require_regular
 from xbench.messages import Say
 from xbench.model.results import Machine
 from xbench.runtimes.gpu import installed_gpus
@@ -83,6 +84,7 @@ def memory_limit_bytes() -> int:
 def measuring_alone(say: Say) -> Iterator[None]:
     """One machine measures one thing at a time. The system frees the lock if its holder dies."""
     path = os.environ.get("XBENCH_LOCK") or DEFAULT_LOCK
+    require_regular(Path(path), "Set XBENCH_LOCK to the name of a file.")
     lock = FileLock(path, mode=0o666)
     try:
         lock.acquire(timeout=0)

@@ -12,10 +12,22 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
 from xbench.errors import XbenchError, suggest
+from xbench.files import require_regular
 from xbench.spec.locations import displayed
 from xbench.spec.values import shown
 
 MAX_FILE_BYTES = 1_000_000
+MAX_KEY_PARTS = 16  # tomllib's time and memory grow with the square of a dotted key's length
+MAX_NAMES = 20_000  # parts of all keys together; tomllib spends a kilobyte on each table
+
+_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"?|'[^'\n]*+'?)"""
+# Nothing here can fail once it has begun, so a scan is linear even in a file that is not TOML.
+_TOKEN = re.compile(
+    r"#.*+"
+    r'|"""(?:[^"\\]|\\[\s\S]|"(?!""))*+"{0,5}'
+    r"|'''(?:[^']|'(?!''))*+'{0,5}"
+    rf"|(?P<dotted>{_PART}(?:[ \t]*+\.[ \t]*+{_PART})*+)(?P<assigned>[ \t]*+[=\]])?"
+)
 
 Key = str | int
 _EXPECTED = {
@@ -106,6 +118,7 @@ class Source:
 
 def read_toml(path: Path) -> dict[str, Any]:
     name = displayed(path)
+    require_regular(path, "Name a TOML file.")
     try:
         with path.open("rb") as stream:
             raw = stream.read(MAX_FILE_BYTES + 1)
@@ -116,7 +129,9 @@ def read_toml(path: Path) -> dict[str, Any]:
     wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
         text = raw.decode("utf-16" if wide else "utf-8-sig")
-        return tomllib.loads(re.sub(r"\r\n?", "\n", text), parse_float=_float)
+        text = re.sub(r"\r\n?", "\n", text)
+        _check_keys(text, name)
+        return tomllib.loads(text, parse_float=_float)
     except UnicodeDecodeError:
         raise XbenchError(f"{name} is not UTF-8 text. Save it as UTF-8.") from None
     except RecursionError:
@@ -125,6 +140,21 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise XbenchError(
             f"{name} is not valid TOML: {error}.{_syntax_hint(text, error)}"
         ) from None
+
+
+def _check_keys(text: str, name: str) -> None:
+    total = 0
+    for token in _TOKEN.finditer(text):
+        parts = len(re.findall(_PART, token["dotted"] or ""))
+        total += parts if token["assigned"] else 0
+        if parts > MAX_KEY_PARTS:
+            line = text.count("\n", 0, token.start()) + 1
+            raise XbenchError(
+                f"{name} has a key of {parts:,} dotted parts on line {line}, and the limit is "
+                f"{MAX_KEY_PARTS}. Flatten it."
+            )
+        if total > MAX_NAMES:
+            raise XbenchError(f"{name} is over the limit of {MAX_NAMES:,} keys. Split it.")
 
 
 def _float(text: str) -> float:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import fcntl
 import os
 import re
+import stat
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -14,7 +14,9 @@ from typing import Any
 import duckdb
 
 from xbench.errors import XbenchError
+from xbench.files import draft_in, locked, remove_dead_drafts, require_regular
 from xbench.store import schema
+from xbench.store.truncation import is_truncated
 
 PATIENCE_S = 3.0  # outlasts another xbench's write, but not someone's open shell
 
@@ -25,7 +27,7 @@ OFFLINE: dict[str, Any] = {
     "python_enable_replacements": False,
 }
 _SETTINGS = OFFLINE | {"storage_compatibility_version": schema.STORAGE_VERSION}
-
+_LOG_START = b"d\0b"  # of every write-ahead log
 
 BAD_DATA = (duckdb.DataError, duckdb.IntegrityError, duckdb.InvalidInputException)
 
@@ -39,13 +41,25 @@ class DatabaseMissing(XbenchError):
 
 
 def exists(db: Path) -> bool:
-    """An empty file, as mktemp leaves, counts as no database."""
+    """An empty file, as mktemp leaves, counts as no database. What cannot be one is refused."""
+    require_regular(db, "Name a database file, such as results/xbench.duckdb.")
+    if not can_open(db):
+        raise XbenchError(
+            f"DuckDB can't keep a database at {db.resolve()}, since the path has a '?' or is not "
+            "UTF-8. Rename that part, or choose another place with --db."
+        )
+    require_regular(log_of(db), "DuckDB needs that name: move it, or name another database.")
     try:
-        return db.is_dir() or db.stat().st_size > 0
+        return db.stat().st_size > 0
     except (FileNotFoundError, NotADirectoryError):
         return False
     except OSError as error:
         raise XbenchError(f"Can't read {db}: {error.strerror}. Choose another --db.") from error
+
+
+def can_open(db: Path) -> bool:
+    """DuckDB takes only UTF-8, and puts its log elsewhere if the path looks like a URL's query."""
+    return not re.search("[?\ud800-\udfff]", str(db.resolve()))
 
 
 @contextmanager
@@ -63,6 +77,8 @@ def connect(
     with interruptible(), closing(_open(db, write, patience_s, settings)) as connection:
         try:
             version = _known_version(connection, db)
+            if is_truncated(connection, db.stat().st_size, log_of(db).exists()):
+                raise _damaged(db, "its end is missing")
             if write and version < schema.current_version():
                 schema.migrate(connection, version)
             yield connection
@@ -121,17 +137,17 @@ def _is_lock(error: Exception) -> bool:
 
 def _unreadable(db: Path, error: Exception) -> XbenchError:
     text = str(error)
-    if db.is_dir():
-        return XbenchError(f"{db} is a folder. Name a file, such as {db / 'xbench.duckdb'}.")
     if "not a valid DuckDB" in text:
         return _foreign(db)
     if "version number" in text or "newer version" in text:
         return XbenchError(f"{db} was written by a newer DuckDB. Upgrade xbench and duckdb.")
     if "Cannot open file" in text or not isinstance(error, duckdb.Error):
         return XbenchError(f"Can't open {db}: {first_line(error)}. Choose another with --db.")
-    return XbenchError(
-        f"{db} is truncated or damaged ({first_line(error)}). Restore it, or name another file."
-    )
+    return _damaged(db, first_line(error))
+
+
+def _damaged(db: Path, cause: str) -> XbenchError:
+    return XbenchError(f"{db} is truncated or damaged ({cause}). Restore it, or name another file.")
 
 
 def _foreign(db: Path) -> XbenchError:
@@ -156,11 +172,18 @@ def refuse_newer(version: int, path: Path) -> None:
 
 def prepare(db: Path) -> None:
     """Make the database if there is none. Refuse one that xbench must not or cannot write."""
+    found = exists(db)
     db = db.resolve()
+    if _is_no_folder(spool := spool_of(db)):
+        raise XbenchError(
+            f"{spool} is not a folder, and results wait under that name. "
+            "Move it, or choose another --db."
+        )
     try:
-        if not exists(db):
+        if not found:
             _create(db)
         else:
+            remove_dead_drafts(db.parent)
             # Read-only, so that a file that turns out to be someone else's is not touched.
             with suppress(DatabaseBusy), connect(db, patience_s=0, threads=1):
                 pass
@@ -171,42 +194,43 @@ def prepare(db: Path) -> None:
         raise XbenchError(f"{db} or its folder is read-only. Choose another with --db.")
 
 
+def _is_no_folder(path: Path) -> bool:
+    try:
+        return not stat.S_ISDIR(path.stat().st_mode)
+    except OSError:  # it is there only while results wait
+        return False
+
+
 def _create(db: Path) -> None:
     """Build it under another name, so that no one ever sees half a database."""
     db.parent.mkdir(parents=True, exist_ok=True)
-    draft = db.with_name(f"{db.name}.new")
-    with _turn_in(db.parent):
+    with locked(db.parent), draft_in(db.parent) as folder:
         if exists(db):
             return
-        _remove(draft)  # left by a process that was killed here
-        try:
-            # Small blocks keep a database of a few runs well under a megabyte.
-            settings = _SETTINGS | {"threads": 1, "default_block_size": 16384}
-            with closing(_open(draft, True, 0, settings)) as connection:
-                schema.migrate(connection, 0)
-                connection.execute("CHECKPOINT")
-            log_of(db).unlink(missing_ok=True)  # of a database that has since been deleted
-            draft.replace(db)
-        finally:
-            _remove(draft)
+        _remove_stale_log(log_of(db))
+        draft = folder / "new.duckdb"
+        # Small blocks keep a database of a few runs well under a megabyte.
+        settings = _SETTINGS | {"threads": 1, "default_block_size": 16384}
+        with closing(_open(draft, True, 0, settings)) as connection:
+            schema.migrate(connection, 0)
+            connection.execute("CHECKPOINT")
+        draft.replace(db)
+
+
+def _remove_stale_log(log: Path) -> None:
+    """That of a database that has since been deleted."""
+    with suppress(FileNotFoundError):
+        with log.open("rb") as file:
+            if not _LOG_START.startswith(file.read(len(_LOG_START))):
+                raise XbenchError(
+                    f"{log} is in the way of DuckDB's log. Move it, or choose another --db."
+                )
+        log.unlink()
 
 
 def log_of(db: Path) -> Path:
-    return db.with_name(f"{db.name}.wal")
+    return Path(f"{db.resolve()}.wal")
 
 
-def _remove(db: Path) -> None:
-    db.unlink(missing_ok=True)
-    log_of(db).unlink(missing_ok=True)
-
-
-@contextmanager
-def _turn_in(folder: Path) -> Iterator[None]:
-    """Lock the folder itself, which leaves no lock file behind."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        with suppress(OSError):  # NFS locks only files
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
+def spool_of(db: Path) -> Path:
+    return Path(f"{db.resolve()}.spool")

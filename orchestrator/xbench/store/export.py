@@ -5,13 +5,13 @@ from __future__ import annotations
 import glob
 import json
 import os
-import tempfile
 from pathlib import Path
 from typing import Literal
 
 import duckdb
 
 from xbench.errors import XbenchError
+from xbench.files import draft_in, require_regular
 from xbench.messages import Say, to_stderr
 from xbench.store import database, schema
 from xbench.store.read import reading
@@ -21,6 +21,7 @@ from xbench.store.text_files import read_text
 Format = Literal["parquet", "csv"]
 
 MANIFEST = "xbench-export.json"
+_ELSEWHERE = "Choose another folder."
 _FORMATS = ("parquet", "csv")
 _CSV_DIALECT = """header = true, auto_detect = false, delim = ',', quote = '"', escape = '"',
     allow_quoted_nulls = false, max_line_size = 16000000, parallel = false"""
@@ -51,9 +52,9 @@ def export(db: Path, folder: Path, kind: Format, say: Say = to_stderr) -> int:
         _require_ours(folder, kind)
         with reading(db, say) as connection:
             folder.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(prefix=".xbench-export-", dir=folder) as draft:
-                counts = _write_all(connection, Path(draft), kind)
-                _publish(Path(draft), folder)
+            with draft_in(folder) as draft:
+                counts = _write_all(connection, draft, kind)
+                _publish(draft, folder)
     except OSError as error:
         raise XbenchError(f"Can't export to {folder}: {error.strerror}.") from error
     return counts[schema.COMPARISONS]
@@ -65,9 +66,25 @@ def _require_ours(folder: Path, kind: Format) -> None:
             f"An export is a folder of several files, and {folder} names one file. Name a folder, "
             "or for one table: xbench sql 'FROM results' --csv > results.csv"
         )
+    if folder.exists() and not folder.is_dir():
+        raise XbenchError(f"{folder} is not a folder, so it is left alone. Name a folder.")
+    _require_utf8(folder)
+    require_regular(folder / MANIFEST, _ELSEWHERE)
     earlier = _earlier_export(folder)
-    if taken := [path for path in _files(folder, kind) if path.exists() and path not in earlier]:
-        raise XbenchError(f"{taken[0]} exists and is not from an export. Choose another folder.")
+    for path in earlier:
+        require_regular(path, _ELSEWHERE)
+    wanted = _files(folder, kind)
+    if taken := [path for path in wanted if os.path.lexists(path) and path not in earlier]:
+        raise XbenchError(f"{taken[0]} exists and is not from an export. {_ELSEWHERE}")
+
+
+def _require_utf8(folder: Path) -> None:
+    try:
+        str(folder.absolute()).encode()
+    except UnicodeError:
+        raise XbenchError(
+            f"DuckDB can't use {folder.absolute()}, since the path is not UTF-8. Rename that part."
+        ) from None
 
 
 def _files(folder: Path, kind: str) -> list[Path]:
@@ -120,6 +137,7 @@ def _manifest(folder: Path) -> tuple[int, str, dict[str, int]]:
 
 def restore(folder: Path, db: Path) -> None:
     """Build a new, up-to-date database from an export, checking that all of it is there."""
+    _require_utf8(folder)
     version, kind, counts = _manifest(folder)
     with database.interruptible(), duckdb.connect(db, config=database.OFFLINE) as connection:
         schema.migrate(connection, 0, version)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from pathlib import Path
 import duckdb
 
 from xbench.errors import XbenchError
+from xbench.files import require_regular
 from xbench.messages import Say, to_stderr
 from xbench.runtimes.scratch import scratch_folder
 from xbench.store import database, export, importers, schema, spool
@@ -41,6 +43,7 @@ class _Source:
 def import_files(
     db: Path, paths: Sequence[Path], hints: Hints | None = None, say: Say = to_stderr
 ) -> list[Imported]:
+    database.exists(db)  # refuses what cannot be a database
     try:
         with scratch_folder() as scratch:
             sources = [
@@ -66,7 +69,7 @@ def _distinct(paths: Sequence[Path]) -> list[Path]:
         part = path.is_file() and path.stem in ours and (path.parent / export.MANIFEST).is_file()
         if part and (path.suffix in (".csv", ".parquet") or path.name == export.MANIFEST):
             path = path.parent
-        found.setdefault(path.resolve(), path)
+        found.setdefault(Path(os.path.realpath(path)), path)
     return list(found.values())
 
 
@@ -79,6 +82,7 @@ def _open(path: Path, db: Path, hints: Hints, scratch: Path) -> _Source:
             )
         export.restore(path, scratch)
         return _Source(path, "xbench export", db=scratch)
+    require_regular(path, "Save the results in a file, and name that.")
     if db.exists() and path.exists() and path.samefile(db):
         raise XbenchError(f"{path} is the database being imported into. Name another with --db.")
     if path.is_file():
@@ -90,11 +94,13 @@ def _open(path: Path, db: Path, hints: Hints, scratch: Path) -> _Source:
 
 
 def _up_to_date(path: Path, scratch: Path) -> Path:
-    """The file itself, or a copy where it needs migrating or has results waiting beside it."""
-    with database.connect(path) as connection:
-        current = schema.stored_version(connection) == schema.current_version()
-    if current and not spool.waiting(path):
-        return path.resolve()
+    """The file itself, or a copy where DuckDB can't attach it as it is, or results wait for it."""
+    require_regular(database.log_of(path), "Move it.")
+    if database.can_open(path):
+        with database.connect(path) as connection:
+            current = schema.stored_version(connection) == schema.current_version()
+        if current and not spool.waiting(path):
+            return path.resolve()
     shutil.copyfile(path, scratch)
     if database.log_of(path).exists():
         shutil.copyfile(database.log_of(path), database.log_of(scratch))
@@ -119,13 +125,14 @@ def _merge(connection: duckdb.DuckDBPyConnection, number: int, source: _Source) 
 
 def _merge_records(connection: duckdb.DuckDBPyConnection, foreign: Foreign) -> tuple[int, int]:
     ids = to_json([each.comparison_id for each in foreign.comparisons])
-    query = f"SELECT comparison_id, labels FROM stored_comparisons WHERE {among('comparison_id')}"
-    known = dict(connection.execute(query, [ids]).fetchall())
-    # The labels differ when a summary is imported again with another --estimate.
+    query = "SELECT comparison_id, [case_id, labels::VARCHAR] FROM stored_comparisons WHERE "
+    known = dict(connection.execute(query + among("comparison_id"), [ids]).fetchall())
+    # The labels differ when a summary is imported again with another --estimate, and the case
+    # when an earlier xbench took unlike benchmarks for one.
     entries = [
         comparison_rows(each, foreign.run.run_id, position)
         for position, each in enumerate(foreign.comparisons)
-        if known.get(each.comparison_id) != to_json(each.labels)
+        if known.get(each.comparison_id) != [each.case_id, to_json(each.labels)]
     ]
     if entries:
         write(connection, [run_rows(foreign.run), *entries])

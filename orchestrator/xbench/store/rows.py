@@ -147,6 +147,20 @@ def comparisons_from(rows: Mapping[str, Sequence[Row]]) -> list[Comparison]:
     ]
 
 
+def check_record(rows: Rows) -> None:
+    """Raises unless the rows are one whole record that can be read back."""
+    [record] = [
+        *map(run_from, rows.get(schema.RUNS, ())),
+        *map(selftest_from, rows.get(schema.SELFTESTS, ())),
+        *comparisons_from(rows),
+    ]
+    if isinstance(record, Comparison):
+        mappings: list[object] = [record.params, record.policies, record.labels]
+        mappings += [part for v in record.variants for part in (v.metrics, v.policies, v.software)]
+        if not (record.variants and all(isinstance(each, dict) for each in mappings)):
+            raise ValueError("a part of it is missing")
+
+
 def _key(row: Row) -> tuple[str, int]:
     return row["comparison_id"], row["variant_index"]
 

@@ -61,6 +61,13 @@ CREATE TABLE stored_selftests (
     figures JSON NOT NULL, {_MACHINE});
 """
 
+# A run's own record may be damaged while it waits. Its comparisons must still be seen.
+ADD_LOST_RUNS = """
+INSERT INTO stored_runs (run_id, started_at, status, command, xbench_version)
+SELECT run_id, min(measured_at), 'running', arg_min(command, position), 'unknown'
+FROM stored_comparisons ANTI JOIN stored_runs USING (run_id) GROUP BY run_id;
+"""
+
 # Format 1 kept a variant's role in its name alone.
 _SECOND = r"""
 ALTER TABLE stored_variants ADD COLUMN role VARCHAR;
@@ -84,7 +91,7 @@ UPDATE stored_variants v SET
                 AND f.code IN ('lazy-output', 'no-work') AND coalesce(f.accepted, '') = '');
 """
 
-MIGRATIONS = [_FIRST, _SECOND]
+MIGRATIONS = [_FIRST, _SECOND + ADD_LOST_RUNS]
 
 RUNS = "stored_runs"
 COMPARISONS = "stored_comparisons"

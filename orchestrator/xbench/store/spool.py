@@ -20,11 +20,13 @@ import duckdb
 from xbench.messages import Say, to_stderr
 from xbench.paths import cache_dir
 from xbench.store import database, schema
-from xbench.store.rows import Rows, to_json
+from xbench.store.rows import Rows, check_record, to_json
 from xbench.store.write import write
 
 _BYTES_AT_ONCE = 4_000_000  # bounds the memory that a long backlog takes
 _ABANDONED_AFTER_S = 3600
+_MALFORMED = (LookupError, TypeError, AttributeError, OverflowError, RecursionError, StopIteration)
+_STAMP = "[0-9]" * 20
 _stamping = threading.Lock()
 _last_stamp = 0
 
@@ -33,7 +35,7 @@ def folders(db: Path) -> tuple[Path, Path]:
     """The spool beside the database, and the one that serves when that disk is full."""
     db = db.resolve()
     name = hashlib.sha256(os.fsencode(db)).hexdigest()[:16]
-    return db.with_name(f"{db.name}.spool"), cache_dir() / "spool" / name
+    return database.spool_of(db), cache_dir() / "spool" / name
 
 
 def stamp() -> int:
@@ -59,7 +61,7 @@ def _write(path: Path, content: bytes, tries: int = 5) -> Path:
     draft = path.with_suffix(".part")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("wb") as file:
+        with draft.open("xb") as file:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
@@ -77,7 +79,7 @@ def _files(db: Path, suffix: str) -> list[Path]:
     found: list[Path] = []
     for folder in folders(db):
         with suppress(OSError):
-            found += folder.glob(f"[0-9]*-[0-9]*{suffix}")
+            found += filter(Path.is_file, folder.glob(f"{_STAMP}-[0-9]*{suffix}"))
     return sorted(found, key=lambda path: path.name)
 
 
@@ -91,10 +93,12 @@ def read(path: Path) -> Rows | None:
     try:
         entry = json.loads(path.read_bytes())
         database.refuse_newer(entry["version"], path)
-        return _up_to_date(dict(entry["rows"]), entry["version"])
+        rows = _up_to_date(dict(entry["rows"]), entry["version"])
+        check_record(rows)
+        return rows
     except FileNotFoundError:
         return None
-    except (KeyError, TypeError, StopIteration, duckdb.Error) as error:
+    except (*_MALFORMED, duckdb.Error) as error:
         raise ValueError("not a record") from error
 
 
@@ -147,7 +151,8 @@ def _take(connection: duckdb.DuckDBPyConnection, paths: list[Path], say: Say) ->
     connection.begin()
     try:
         write(connection, filter(None, map(read, paths)))
-    except (ValueError, LookupError, TypeError, StopIteration, *database.BAD_DATA) as error:
+        connection.execute(schema.ADD_LOST_RUNS)
+    except (ValueError, *_MALFORMED, *database.BAD_DATA) as error:
         connection.rollback()
         if len(paths) > 1:  # one bad file must not hold up the rest
             for path in paths:

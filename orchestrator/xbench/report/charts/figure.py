@@ -17,6 +17,7 @@ from xbench.analysis.ranking import why_not_comparable
 from xbench.analysis.standing import caveats
 from xbench.analysis.sweeps import Sweep, size_sweeps, thread_sweeps
 from xbench.errors import XbenchError
+from xbench.files import require_regular
 from xbench.messages import printable
 from xbench.model.labels import Axes, axes_of, common_ground
 from xbench.model.results import Comparison
@@ -46,9 +47,8 @@ def check_chart_path(path: str | Path) -> None:
     path = Path(path).expanduser()
     if path.suffix.lower() not in SUFFIXES:
         raise XbenchError(f"Cannot save a chart as '{path}'. End the name in .html, .svg or .png.")
+    require_regular(path, "Name a file for the chart.")
     try:
-        if path.is_dir():
-            raise XbenchError(f"'{path}' is a folder. Name a file for the chart.")
         if not path.parent.is_dir():
             raise XbenchError(
                 f"There is no folder '{path.parent}' for the chart. Make it, or choose another."

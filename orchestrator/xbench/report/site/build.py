@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 from xbench.errors import XbenchError
+from xbench.files import draft_in
 from xbench.messages import Say, to_stderr
 from xbench.report.charts.figure import vega_scripts
 from xbench.report.charts.labels import script_json
@@ -27,9 +28,9 @@ def build_site(
     folder = folder.expanduser()
     try:
         check_folder(folder)
-        with tempfile.TemporaryDirectory(prefix="xbench-site-") as scratch:
-            _draft(db, Path(scratch), title, say)
-            publish(Path(scratch), folder)
+        with draft_in(Path(tempfile.gettempdir())) as draft:
+            _draft(db, draft, title, say)
+            publish(draft, folder)
     except OSError as error:
         raise XbenchError(
             f"Cannot write the site to {folder}: {error}. Make room, or choose another folder."

@@ -11,12 +11,14 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from xbench.errors import XbenchError
+from xbench.files import draft_in, require_regular
 
 MANIFEST = "xbench-site.json"
 FOLDERS = ("assets", "cases", "data", "sources", "workloads")
 
 _NAME = r"[a-z0-9][a-z0-9._-]*"
 _OURS = re.compile(rf"(index|method|others)\.html|({'|'.join(FOLDERS)})/{_NAME}(/{_NAME})?")
+_MOVE_IT = "Move it, or choose another folder."
 _IN_PROGRESS = ""  # in place of a hash, while files are being moved in
 
 
@@ -29,15 +31,15 @@ def check_folder(folder: Path, names: Iterable[str] = ("index.html",)) -> None:
         raise XbenchError(f"You may not write in {nearest}. Choose another folder for the site.")
     ours, names = _written(folder), list(names)
     in_the_way = [folder / n for n in names if n not in ours and os.path.lexists(folder / n)]
-    in_the_way += [folder / name for name in names if (folder / name).is_dir()]
+    for name in names:
+        require_regular(folder / name, _MOVE_IT)
     for parent in sorted({parent for name in names for parent in _parents(name)}):
         path = folder / parent
         if path.is_symlink() or (path.exists() and not path.is_dir()):
             in_the_way.append(path)
     if in_the_way:
         raise XbenchError(
-            f"{in_the_way[0]} was not written by `xbench site`, so it is left alone. "
-            "Move it, or choose another folder."
+            f"{in_the_way[0]} was not written by `xbench site`, so it is left alone. {_MOVE_IT}"
         )
 
 
@@ -72,6 +74,7 @@ def _written(folder: Path) -> dict[str, str]:
     path = folder / MANIFEST
     if not os.path.lexists(path):
         return {}
+    require_regular(path, _MOVE_IT)
     try:
         files = json.loads(path.read_bytes())["files"]
         return {name: str(sha) for name, sha in files.items() if _OURS.fullmatch(name)}
@@ -83,10 +86,10 @@ def _written(folder: Path) -> dict[str, str]:
 
 
 def _record(folder: Path, files: dict[str, str]) -> None:
-    fresh = folder / f"{MANIFEST}.new"
-    fresh.unlink(missing_ok=True)
-    fresh.write_text(json.dumps({"files": files}, indent=0) + "\n", encoding="utf-8")
-    fresh.replace(folder / MANIFEST)
+    with draft_in(folder) as draft:
+        text = json.dumps({"files": files}, indent=0) + "\n"
+        (draft / MANIFEST).write_text(text, encoding="utf-8")
+        (draft / MANIFEST).replace(folder / MANIFEST)
 
 
 def _hash(path: Path) -> str:

@@ -1,5 +1,6 @@
 """hyperfine's JSON: seconds for a whole process. Schema 2 has `measurements` for `times`."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -19,10 +20,14 @@ def recognises(document: Any) -> bool:
 def timings(document: Any, hints: Hints) -> Iterator[Timing]:
     if document.get("schema_version", 1) not in (1, 2):
         raise TooNew(document["schema_version"])
+    commands = defaultdict(set)
+    for result in document["results"]:
+        commands[_name(result)].add(str(result["command"]))
     for result in document["results"]:
         times, codes, summary = _measured(result)
         failures = sum(code != 0 for code in codes)
-        name = str(result.get("name") or result["command"])
+        name = _name(result)
+        params = scalars(result.get("parameters"))
         yield Timing(
             raw=result,
             workload=name,
@@ -34,9 +39,14 @@ def timings(document: Any, hints: Hints) -> Iterator[Timing]:
                 for statistic, key in _STATISTICS.items()
                 if key in summary
             },
-            params=scalars(result.get("parameters")),
+            params=params,
+            series=str(result["command"]) if len(commands[name]) > 1 and not params else "",
             failure=f"The command failed in {failures} of {len(codes)} runs." if failures else None,
         )
+
+
+def _name(result: dict[str, Any]) -> str:
+    return str(result.get("name") or result["command"])
 
 
 def _measured(result: dict[str, Any]) -> tuple[list[Any], list[Any], dict[str, Any]]:

@@ -14,9 +14,12 @@ from xbench.store.importers.timing import (
     count,
     machine,
     moment,
+    scalars,
 )
 
 TOOL = "pyperf"
+# pyperf gives these names to whatever it times, so only the code says which benchmark it is.
+_CODE = {"timeit": ("timeit_stmt", "timeit_setup", "timeit_teardown"), "command": ("command",)}
 
 
 def recognises(document: Any) -> bool:
@@ -34,7 +37,8 @@ def timings(document: Any, hints: Hints) -> Iterator[Timing]:
 
 def _timing(about: dict[str, Any], runs: list[tuple[dict[str, Any], Any]]) -> Timing:
     name = str(about["name"])
-    bare = Timing([values for _, values in runs], name, name, "python")
+    code = scalars({key: about[key] for key in _CODE.get(name, ()) if key in about})
+    bare = Timing([values for _, values in runs], name, name, "python", params=code)
     if about.get("unit", "second") != "second":
         return replace(bare, left_out=f"its unit is {about['unit']}, not time")
     if not runs:
