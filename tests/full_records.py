@@ -28,6 +28,13 @@ def selftest():
 
 
 def comparison():
+    old = format_1_comparison()
+    added = {"effort": "tuned", "calls_seen": 2**40, "max_relative_error": 1e-17, "origin": AWKWARD}
+    variants = (replace(old.variants[0], **added), *old.variants[1:])
+    return replace(old, variants=variants, checked=True, fingerprint="f" * 16)
+
+
+def format_1_comparison():
     timed = made_up.variant(
         AWKWARD,
         1 / 3,

@@ -28,7 +28,7 @@ def released(request, tmp_path):
 
 
 def assert_whole(db):
-    assert load_run(db, "run-1") == (full_records.run(), [full_records.comparison()])
+    assert load_run(db, "run-1") == (full_records.run(), [full_records.format_1_comparison()])
     assert load_selftests(db) == [full_records.selftest()]
     for name in (*schema.TABLES, *(view["view"] for view in describe_views())):
         assert sql(db, f"FROM {name}"), name
@@ -120,5 +120,5 @@ def test_format_1_records_gain_their_roles_and_whether_they_are_comparable(form,
     if form == "spool":
         (folder := spool.folders(db)[0]).mkdir()
         for number, entry in enumerate(entries):
-            (folder / f"{number}-1.json").write_text(to_json({"version": 1, "rows": entry}))
+            (folder / f"{number:020d}-1.json").write_text(to_json({"version": 1, "rows": entry}))
     assert load_run(db) == (run, records)

@@ -14,6 +14,7 @@ class CaseEvidence:
     comparison_id: str = field(default_factory=lambda: uuid.uuid4().hex[:16])
     evidence: dict[str, Evidence] = field(init=False)
     sources: dict[str, Source | None] = field(default_factory=dict)
+    origins: dict[str, str | None] = field(default_factory=dict)
     replicates: int = 0
     rounds_redone: int = 0
     disturbed: bool = False

@@ -42,7 +42,7 @@ def series_of(comparisons: Iterable[Comparison]) -> list[list[Measured]]:
     for each in sorted(comparisons, key=lambda one: (one.measured_at, one.comparison_id)):
         for result in each.variants:
             if result.status != "skipped":
-                key = (each.machine.machine_id, *_series((each, result)))
+                key = (each.machine.machine_id, result.origin or "", *_series((each, result)))
                 groups.setdefault(key, []).append((each, result))
     return list(groups.values())
 
@@ -69,10 +69,19 @@ def paired(
     for measured in ((each, result) for each in old for result in each.variants):
         before.setdefault(_series(measured), []).append(measured)
     after = [(each, result) for each in new for result in each.variants]
-    kept = set(map(_series, after))
+    pairs = [(_nearest(_alike(before.get(_series(each), []), each), each), each) for each in after]
+    kept = {(_series(new), old[1].origin) for old, new in pairs if old}
+    last = {(key, each[1].origin): each for key, series in before.items() for each in series}
+    return [*pairs, *((each, None) for key, each in last.items() if key not in kept)]
+
+
+def _alike(candidates: Sequence[Measured], new: Measured) -> list[Measured]:
+    """Without those of another origin. Paths on different computers say nothing of that."""
     return [
-        *((_nearest(before.get(_series(each), []), each), each) for each in after),
-        *((series[-1], None) for key, series in before.items() if key not in kept),
+        old
+        for old in candidates
+        if old[0].machine.machine_id != new[0].machine.machine_id
+        or len({old[1].origin, new[1].origin} - {None}) < 2
     ]
 
 

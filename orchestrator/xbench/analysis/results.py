@@ -136,6 +136,7 @@ def _result(state: CaseEvidence, evidence: Evidence, context: Context) -> Varian
         software=evidence.software,
         findings=findings_for(evidence, context),
         source=state.sources.get(variant.name),
+        origin=state.origins.get(variant.name),
         role=variant.role,
     )
     if not evidence.timed:

@@ -13,7 +13,7 @@ NORMAL_REACH = 6  # standard deviations; about one draw in 500 million goes furt
 
 
 def truncated(drawn: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
-    return drawn != 0 if dtype.kind == "b" else np.trunc(drawn)
+    return np.asarray(drawn != 0 if dtype.kind == "b" else np.trunc(drawn))
 
 
 def largest(dtype: np.dtype[Any]) -> int:

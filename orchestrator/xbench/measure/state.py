@@ -5,6 +5,7 @@ from pathlib import Path
 
 from xbench.analysis.case_evidence import CaseEvidence
 from xbench.model.protocol import Value
+from xbench.runtimes.origins import origin
 from xbench.runtimes.sources import read_source
 
 
@@ -19,3 +20,4 @@ class CaseState(CaseEvidence):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.sources = {variant.name: read_source(variant) for variant in self.case.variants}
+        self.origins = {variant.name: origin(self.case, variant) for variant in self.case.variants}

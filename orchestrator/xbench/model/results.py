@@ -90,7 +90,7 @@ class VariantResult:
     effort: str | None = None  # plain or tuned
     calls_seen: int | None = None  # how many calls a process made
     max_relative_error: float | None = None  # of its answer, against the reference's
-    origin: str | None = None  # an ad hoc target's folder and interpreter; see identity.origin
+    origin: str | None = None  # an ad hoc target's folder and interpreter; part of its series
 
 
 @dataclass(frozen=True)
@@ -146,6 +146,7 @@ class Comparison:
     command: str = ""
     summary: str = ""  # the closing sentences
     notes: tuple[str, ...] = ()
+    fingerprint: str | None = None  # of a suite's case: its code and options, for --resume
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,7 @@ def diff_row(
         "variant": result.name,
         "baseline": comparison.baseline,
         "series_id": result.series_id,
+        "origin": result.origin,
         "old_time_ns": old[1].time_ns if old else None,
         "new_time_ns": new[1].time_ns if new else None,
         "time_change": change_document(time),
@@ -91,6 +92,6 @@ def _closing(rows: list[Document]) -> Iterator[str]:
     if any(row["not_judged"] == "other machine" for row in rows):
         yield "Results from different machines get no verdict."
     if all((row["not_judged"] or "").startswith("only in") for row in rows):
-        yield "The runs share no series: their workloads, inputs or policies differ."
+        yield "The runs share no series: their workloads, inputs, policies or origins differ."
     else:
         yield "To resolve smaller changes, `xbench check` measures two commits side by side."

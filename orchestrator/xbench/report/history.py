@@ -30,6 +30,7 @@ def series_document(
         "params": comparison.params,
         "variant": result.name,
         "series_id": result.series_id,
+        "origin": result.origin,
         "machine_id": comparison.machine.machine_id,
         "machine_name": comparison.machine.name,
         "policies": comparison.policies,
@@ -73,6 +74,8 @@ def history_lines(series: list[Document], last: int) -> Iterator[str]:
     for each in series:
         title = f"{each['case']}: {each['variant']} on {each['machine_name']}"
         yield printable(with_policies(title, each))
+        if each["origin"]:
+            yield printable(f"From {each['origin']}")
         yield from plain_table(header, map(_cells, each["points"][-last:]), {3, 4})
         if len(each["points"]) > last:
             yield f"{len(each['points']) - last} earlier results are left out; see --last."

@@ -55,6 +55,10 @@ class Runtime(ABC):
     def imports(self, file: Path, text: str, roots: Sequence[Path]) -> Iterator[Path]:
         """The user's own source files that this one loads, in the order of its text."""
 
+    @abstractmethod
+    def environment(self, variant: Variant) -> Sequence[Path | None]:
+        """The paths that say which interpreter and packages it runs on. It installs nothing."""
+
     def companions(self, file: Path, text: str, roots: Sequence[Path]) -> Iterator[Path]:
         """Further files that it might load, in ways that reading it does not show."""
         return iter(())

@@ -67,6 +67,12 @@ class PythonRuntime(Runtime):
         launch = python_launch(variant.python or default_python(), environment_for(case))
         return Start(launch, settings_for(case, jitter))
 
+    def environment(self, variant: Variant) -> Sequence[Path | None]:
+        python = variant.python or default_python()
+        # Virtual environments link to one binary, each under several names.
+        root = python.parent.parent
+        return [(root if is_file(root / "pyvenv.cfg") else python).resolve()]
+
     def imports(self, file: Path, text: str, roots: Sequence[Path]) -> Iterator[Path]:
         root, places = _import_root(file), _import_path(file, text, roots)
         yield from _loaded_by(".".join(file.relative_to(root).parts[:-1]), [root])

@@ -18,7 +18,7 @@ from xbench.store import database, export, importers, schema, spool
 from xbench.store.importers.timing import Foreign, Hints
 from xbench.store.rows import comparison_rows, run_rows, to_json
 from xbench.store.spreadsheet import literal
-from xbench.store.write import among, delete, drop_superseded, write
+from xbench.store.write import among, delete, drop_superseded, fill_origins, write
 
 
 @dataclass(frozen=True)
@@ -157,8 +157,13 @@ def _merge_database(connection: duckdb.DuckDBPyConnection, other: str) -> tuple[
     bring([schema.RUNS], "run_id", "theirs.finished_at > coalesce(ours.finished_at, '-infinity')")
     bring([schema.SOURCES], "sha256")
     bring([schema.SELFTESTS], "selftest_id")
-    further = "NOT ours.complete AND (theirs.complete OR theirs.replicates > ours.replicates)"
+    # A resumed run measures a case again under its old id.
+    further = """CASE WHEN ours.complete
+        THEN theirs.complete AND theirs.measured_at > ours.measured_at
+            AND theirs.imported_from IS NULL
+        ELSE theirs.complete OR theirs.replicates > ours.replicates END"""
     brought = bring(schema.COMPARISON_TABLES, "comparison_id", further)
     new = set(brought).difference(drop_superseded(connection))
+    fill_origins(connection)
     offered = connection.execute(f"SELECT count(*) FROM {other}.stored_comparisons").fetchall()
     return len(new), offered[0][0]

@@ -149,11 +149,12 @@ def comparisons_from(rows: Mapping[str, Sequence[Row]]) -> list[Comparison]:
 
 def check_record(rows: Rows) -> None:
     """Raises unless the rows are one whole record that can be read back."""
-    [record] = [
+    records: list[object] = [
         *map(run_from, rows.get(schema.RUNS, ())),
         *map(selftest_from, rows.get(schema.SELFTESTS, ())),
         *comparisons_from(rows),
     ]
+    [record] = records
     if isinstance(record, Comparison):
         mappings: list[object] = [record.params, record.policies, record.labels]
         mappings += [part for v in record.variants for part in (v.metrics, v.policies, v.software)]

@@ -76,6 +76,7 @@ ALTER TABLE stored_variants ADD COLUMN effort VARCHAR;
 ALTER TABLE stored_variants ADD COLUMN calls_seen BIGINT;
 ALTER TABLE stored_variants ADD COLUMN max_relative_error DOUBLE;
 ALTER TABLE stored_variants ADD COLUMN origin VARCHAR;
+ALTER TABLE stored_comparisons ADD COLUMN fingerprint VARCHAR;
 UPDATE stored_variants v SET
     role = CASE
         WHEN comparison_id IN (

@@ -13,8 +13,8 @@ class View(NamedTuple):
     query: str
 
 
-_SERIES = "machine_id, series_id, policies::VARCHAR"
-_CASE = "machine_id, case_id, policies::VARCHAR"
+_SERIES = "machine_id, series_id, origin, policies::VARCHAR"
+_CASE = "machine_id, case_id, origins, policies::VARCHAR"
 # Since format 1. They come last, in `history` too.
 _ADDED = "role, comparable, effort, calls_seen, max_relative_error, origin"
 _MACHINE = "machine_id, machine_kind, machine_name, cpu, cores, memory_bytes, os, arch, gpus"
@@ -57,17 +57,17 @@ VIEWS = (
         f"""WITH counted AS (
             FROM results WHERE NOT provisional AND NOT imported AND status <> 'skipped'),
         authority AS (
-            SELECT comparison_id,
+            SELECT comparison_id, list_sort(list_distinct(list(origin))) AS origins,
                 count(DISTINCT language) FILTER (role = 'contender') AS languages,
                 NOT bool_or(adhoc) AND (bool_or(checked) OR count(*) FILTER (status = 'ok') = 1
                     AND bool_or(status IN ('failed', 'timeout'))) AS trusted
             FROM counted GROUP BY comparison_id),
         standing AS (
-            SELECT counted.* FROM counted JOIN authority USING (comparison_id)
+            SELECT counted.*, origins FROM counted JOIN authority USING (comparison_id)
             WHERE role = 'contender'
             QUALIFY rank() OVER (PARTITION BY {_CASE}, language
                 ORDER BY trusted DESC, languages DESC, measured_at DESC, comparison_id DESC) = 1)
-        FROM standing WHERE comparable
+        SELECT * EXCLUDE (origins) FROM standing WHERE comparable
         QUALIFY row_number() OVER (PARTITION BY {_CASE}, language ORDER BY time_ns, variant) = 1""",
     ),
     View(

@@ -48,6 +48,21 @@ def write(connection: duckdb.DuckDBPyConnection, entries: Iterable[Rows]) -> Non
         _insert_slices(connection, rows[schema.SLICES])
     if rows[schema.COMPARISONS]:
         drop_superseded(connection)
+    if any(row.get("origin") is not None for row in rows[schema.VARIANTS]):
+        fill_origins(connection)
+
+
+def fill_origins(connection: duckdb.DuckDBPyConnection) -> None:
+    """Format 1 kept no origins. Such a result goes on in the first that its series then has."""
+    connection.execute(
+        """UPDATE stored_variants v SET origin = first.origin
+        FROM stored_comparisons c, (
+            SELECT machine_id, series_id, arg_min(origin, measured_at) AS origin
+            FROM stored_variants JOIN stored_comparisons USING (comparison_id)
+            WHERE origin IS NOT NULL GROUP BY ALL) AS first
+        WHERE v.origin IS NULL AND v.comparison_id = c.comparison_id
+            AND v.series_id = first.series_id AND c.machine_id = first.machine_id"""
+    )
 
 
 def drop_superseded(connection: duckdb.DuckDBPyConnection) -> list[str]:

@@ -92,6 +92,7 @@ def _workload_key(comparison: Comparison) -> tuple[str, ...]:
         return (comparison.workload, "imported", comparison.imported_from)
     if comparison.adhoc:
         names = sorted(variant.name for variant in comparison.variants)
+        names += sorted({variant.origin for variant in comparison.variants if variant.origin})
         return (comparison.workload, "ad hoc", comparison.description, *names)  # inputs too
     return (comparison.workload,)
 

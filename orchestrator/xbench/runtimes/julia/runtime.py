@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 import sys
 import tomllib
@@ -79,6 +80,12 @@ class JuliaRuntime(Runtime):
         launch = Launch((sys.executable, "-P", script, _serve("juliacall")), hosted, DIALECT)
         timer = "benchmarktools" if "BenchmarkTools" in julia.packages else "loop"
         return Start(launch, replace(settings, timer=timer))
+
+    def environment(self, variant: Variant) -> Sequence[Path | None]:
+        # Only a Julia that was asked for: the default one moves when it is upgraded.
+        named = os.environ.get("XBENCH_JULIA")
+        chosen = (variant.julia_project, Path(named) if named else None)
+        return [path and Path(shutil.which(path) or path).resolve() for path in chosen]
 
     def imports(self, file: Path, text: str, roots: Sequence[Path]) -> Iterator[Path]:
         """What it includes, and the package of its own project."""
