@@ -73,6 +73,7 @@ def compare(
 ) -> Result:
     """Do what `xbench compare` does. Options have the flags' names, with `_` for `-`, and
     `params`, `inputs` and `variants` stand for the repeated ones. Bad input raises XbenchError.
+    Ctrl-C saves what was measured, and then raises KeyboardInterrupt.
     """
     for name in options.keys() - OPTIONS.keys():
         raise XbenchError(f"compare() has no option '{name}'. {suggest(name, OPTIONS)}")
@@ -89,4 +90,6 @@ def compare(
         database_path(db),
         Path(chart) if chart else None,
     )
+    if outcome.interrupted:
+        raise KeyboardInterrupt  # or a loop of comparisons would go on to its next
     return Result(outcome.run, tuple(outcome.comparisons), outcome.exit_status(strict))

@@ -1,13 +1,18 @@
 import json
+import sys
 from dataclasses import replace
+from itertools import product
 
 import pytest
 
 import made_up
+import xbench as library
+from xbench.commands import session
 from xbench.commands.run import carry_out, plan_suite
 from xbench.model.identity import case_id
 from xbench.report.progress import SuiteProgress
 from xbench.report.suite_run import closing_lines
+from xbench.runtimes.sources import read_source
 from xbench.spec.options import Options
 from xbench.store.read import load_run, load_runs
 
@@ -89,6 +94,97 @@ def test_resuming_measures_only_what_is_left_and_reports_the_whole(here):
     ]
     assert [each.params["n"] for each in third.comparisons] == [10, 20, 30]
     assert len(load_run(here / "x.duckdb")[1]) == 3
+
+
+OWN = {
+    "own.toml": 'workloads = ["work"]',
+    "work.toml": """
+inputs.x = "make.py:make"
+check = "judge.py:judge"
+variants."python/a" = { file = "a.py", forward = "f" }
+variants."python/b" = { file = "b.py", forward = "f" }
+""",
+    "a.py": "from helper import f\n",
+    **dict.fromkeys(["b.py", "helper.py", "make.py", "judge.py", "bystander.py"], ""),
+}
+
+
+@pytest.fixture
+def resume_own(here):
+    """Resumes a suite of one case. Gives the kinds of machine that measured it."""
+    for name, text in OWN.items():
+        (here / name).write_text(text)
+
+    def resume(kinds="a", **options):
+        each, measured = len(kinds) > 1, []
+        planned = plan_suite(
+            "own", Options(**options), (), here / "x.duckdb", True, print, True, each
+        )
+        done = {one.machine.kind for one in planned.finished}
+
+        def executor(cases, on_update, say):
+            for case, kind in product(cases, sorted(set(kinds) - done)):
+                measured.append(kind)
+                replicates, machine = 1 if case.stopping.quick else 5, made_up.machine(kind=kind)
+                on_update(result_for(case, replicates=replicates, machine=machine))
+
+        ids = sorted(one.comparison_id for one in attempt(planned, executor).comparisons)
+        assert ids == sorted(one.comparison_id for one in load_run(here / "x.duckdb")[1])
+        assert len(ids) == len(kinds)
+        return "".join(measured)
+
+    return resume
+
+
+def test_resuming_measures_changed_code_again_and_keeps_one_result(here, resume_own):
+    assert resume_own() == "a"
+    for name in ("a.py", "helper.py", "make.py", "judge.py", "bystander.py"):
+        (here / name).write_text(OWN[name] + "# edited")
+        assert resume_own() == ("" if name == "bystander.py" else "a"), name
+
+
+def test_resuming_measures_again_under_other_options(here, resume_own):
+    (here / "python").symlink_to(sys.executable)
+    changes = {"seed": 1, "precision": "1%", "tolerance": "9%", "rtol": "1e-3", "check": "none"}
+    changes |= {"variants": ["python/a"], "python": str(here / "python")}
+    options = {}
+    assert resume_own() == "a"
+    for name, value in changes.items():
+        options[name] = value
+        assert resume_own(**options) == "a", name
+    assert resume_own(**options) == ""
+
+
+@pytest.mark.parametrize(("first", "then"), [("a", "a"), ("a", "b"), ("ab", "ab")])
+def test_a_provisional_result_is_replaced_unless_one_is_asked_for(resume_own, first, then):
+    assert [resume_own(first, quick=True), resume_own(first, quick=True)] == [first, ""]
+    assert [resume_own(then), resume_own(then), resume_own(then, quick=True)] == [then, "", ""]
+
+
+def test_a_run_without_fingerprints_resumes_by_its_sources_and_settings(here):
+    def old_result(case, **fields):
+        variants = [
+            made_up.variant(v.name, **{"source": read_source(v)} | fields) for v in case.variants
+        ]
+        return result_for(case, variants=variants)
+
+    same, edited, reseeded = plan(here).cases
+    stored = [old_result(same), old_result(edited, source=made_up.source())]
+    stored.append(replace(old_result(reseeded), seed=7))
+    made_up.save(here / "x.duckdb", made_up.run(suite="mine"), stored)
+    assert plan(here, resume=True).cases == (edited, reseeded)
+
+
+def test_ctrl_c_in_the_library_saves_and_then_raises(here, monkeypatch):
+    def interrupted(cases, on_update, say):
+        on_update(result_for(cases[0], complete=False))
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(session, "measure_here", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        library.compare("total", db=here / "x.duckdb")
+    run, saved = load_run(here / "x.duckdb")
+    assert (run.status, len(saved)) == ("interrupted", 1)
 
 
 def test_a_failure_before_the_interruption_still_fails_the_resumed_run(here):

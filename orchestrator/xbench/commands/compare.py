@@ -39,5 +39,6 @@ def compare(
         print_json(to_document(outcome.run, outcome.comparisons))
     elif show == "text":
         print_comparisons(outcome.comparisons)
-    save_chart(outcome.comparisons, chart)
+    if show or not outcome.interrupted:
+        save_chart(outcome.comparisons, chart)
     return outcome

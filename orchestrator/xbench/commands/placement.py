@@ -3,7 +3,7 @@
 import importlib.util
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,7 +19,6 @@ from xbench.model.outcomes import Outcome
 from xbench.model.results import Run
 from xbench.report.progress import SuiteProgress
 from xbench.spec.options import Options
-from xbench.store.read import load_run
 from xbench.units import plural
 
 if TYPE_CHECKING:
@@ -64,14 +63,8 @@ class Placement:
     ) -> Plan:
         if self.scheduler is None:
             return plan_suite(name, options, tags, db, resume, say)
-        plan = plan_suite(name, options, tags, db, resume, say, here=False)
-        if not (self.each_machine and plan.resumed):
-            return _ClusterPlan(plan.suite, db, plan.cases, plan.resumed, plan.finished)
-        # Which cases are left depends on the kinds of machine that turn up.
-        wanted = set(map(case_id, plan.suite.cases))
-        stored = load_run(db, plan.resumed.run_id, say, slices=False)[1]
-        finished = tuple(each for each in stored if each.complete and each.case_id in wanted)
-        return _ClusterPlan(plan.suite, db, plan.suite.cases, plan.resumed, finished)
+        plan = plan_suite(name, options, tags, db, resume, say, False, self.each_machine)
+        return _ClusterPlan(**{field.name: getattr(plan, field.name) for field in fields(plan)})
 
     def carry_out(self, plan: Plan, command: str, say: Say) -> Outcome:
         """Measures the plan's cases, showing progress."""
@@ -105,7 +98,7 @@ class Placement:
 
 
 def _mention_absent_kinds(plan: Plan, outcome: Outcome, say: Say) -> None:
-    machines = {each.machine.kind: each.machine for each in outcome.comparisons}
+    machines = {each.machine.kind: each.machine for each in (*plan.outdated, *outcome.comparisons)}
     counts = Counter(each.machine.kind for each in outcome.comparisons)
     for kind, machine in machines.items():
         if (left := len(plan.suite.cases) - counts[kind]) > 0:

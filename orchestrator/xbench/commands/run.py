@@ -1,11 +1,12 @@
 """The plan of a suite's run: what is left to measure, and what it finished before a resume."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-from xbench.commands.session import Executor, execute, new_run, refuse_impossible
+from xbench.commands.fingerprint import fingerprints, is_current
+from xbench.commands.session import Executor, execute, measure_here, new_run, refuse_impossible
 from xbench.measure.admission import obstacle
 from xbench.measure.batch import Update, estimate_seconds
 from xbench.messages import Say
@@ -26,6 +27,9 @@ class Plan:
     cases: tuple[Case, ...]  # those not yet finished
     resumed: Run | None = None
     finished: tuple[Comparison, ...] = ()
+    outdated: tuple[Comparison, ...] = ()  # stored results that are to be measured again
+    fingerprints: dict[str, str] = field(default_factory=dict)  # by case id
+    each_machine: bool = False
 
     @cached_property
     def obstacles(self) -> list[str | None]:
@@ -49,6 +53,7 @@ def plan_suite(
     resume: bool,
     say: Say,
     here: bool = True,
+    each_machine: bool = False,
 ) -> Plan:
     """`here` is False when other machines will measure, so this one's limits do not count."""
     suite = load_suite(name, options, tags)
@@ -57,20 +62,51 @@ def plan_suite(
     portable = first.device != "cpu" or first.device_spec != DeviceSpec() or first.skip_reason
     if here and (options.device is not None or (len(suite.cases) == 1 and not portable)):
         refuse_impossible(suite.cases)
-    plan = Plan(suite, db, suite.cases)
+    plan = Plan(
+        suite, db, suite.cases, fingerprints=fingerprints(suite.cases), each_machine=each_machine
+    )
     return _resumed(plan, say) if resume else plan
 
 
 def carry_out(
     plan: Plan, command: str, on_update: Update, say: Say, executor: Executor | None = None
 ) -> Outcome:
-    run = plan.resumed or new_run(command, plan.suite.name)
-    if not plan.cases and run.status == "done":
-        return Outcome(run, list(plan.finished))
-    outcome = execute(plan.cases, run, plan.db, on_update, say, executor)
+    if plan.resumed and plan.resumed.status == "done" and not plan.cases:
+        return Outcome(plan.resumed, list(plan.finished))
+    run = new_run(command, plan.suite.name)
+    if first := plan.resumed:
+        # A run names one commit, and must not claim that other code was exactly that commit's.
+        other_code = run.git_dirty or run.git_commit != first.git_commit
+        run = replace(first, git_dirty=True) if first.git_commit and other_code else first
+    stamping = _stamping(plan, executor or measure_here)
+    outcome = execute(plan.cases, run, plan.db, on_update, say, stamping)
     position = {case_id(case): index for index, case in enumerate(plan.suite.cases)}
     together = sorted([*plan.finished, *outcome.comparisons], key=lambda c: position[c.case_id])
     return replace(outcome, comparisons=together)
+
+
+def _stamping(plan: Plan, executor: Executor) -> Executor:
+    """Gives each record its fingerprint, and the id of any that it replaces in the database."""
+    outdated: dict[str, list[Comparison]] = {}
+    for old in plan.outdated:
+        outdated.setdefault(old.case_id, []).append(old)
+    ids: dict[str, str] = {}
+
+    def id_for(new: Comparison) -> str:
+        waiting = outdated.get(new.case_id, [])
+        alike = [old for old in waiting if old.machine.kind == new.machine.kind]
+        for old in alike or ([] if plan.each_machine else waiting):
+            waiting.remove(old)
+            return old.comparison_id
+        return new.comparison_id
+
+    def stamped(new: Comparison) -> Comparison:
+        if new.comparison_id not in ids:
+            ids[new.comparison_id] = id_for(new)
+        fingerprint = plan.fingerprints[new.case_id]
+        return replace(new, comparison_id=ids[new.comparison_id], fingerprint=fingerprint)
+
+    return lambda cases, on_update, say: executor(cases, lambda new: on_update(stamped(new)), say)
 
 
 def _resumed(plan: Plan, say: Say) -> Plan:
@@ -81,15 +117,23 @@ def _resumed(plan: Plan, say: Say) -> Plan:
         return plan
     run, stored = load_run(plan.db, earlier[-1].run_id, say, slices=False)
     wanted = {case_id(case): case for case in plan.cases}
-    finished = {
-        comparison.case_id: comparison
-        for comparison in stored
-        if comparison.complete and comparison.case_id in wanted
-    }
+    finished: list[Comparison] = []
+    outdated: list[Comparison] = []
+    for each in stored:
+        if case := wanted.get(each.case_id):
+            current = is_current(each, case, plan.fingerprints[each.case_id])
+            (finished if current else outdated).append(each)
+    done = {each.case_id: each for each in finished}
     say(
         f"Resuming run {run.run_id} ({run.command}), "
-        f"with {len(finished):,} of {plural(len(wanted), 'case')} done."
+        f"with {len(done):,} of {plural(len(wanted), 'case')} done."
     )
-    left = tuple(case for key, case in wanted.items() if key not in finished)
-    done = tuple(finished[key] for key in wanted if key in finished)
-    return replace(plan, cases=left, resumed=run, finished=done)
+    if again := sum(
+        old.complete and (plan.each_machine or old.case_id not in done) for old in outdated
+    ):
+        say(f"Replacing {plural(again, 'result')}: provisional, or of other code or options.")
+    plan = replace(plan, resumed=run, outdated=tuple(outdated))
+    if plan.each_machine:  # which cases are left depends on the kinds of machine that turn up
+        return replace(plan, finished=tuple(finished))
+    left = tuple(case for key, case in wanted.items() if key not in done)
+    return replace(plan, cases=left, finished=tuple(done[key] for key in wanted if key in done))
