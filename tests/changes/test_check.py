@@ -2,6 +2,7 @@ import json
 import math
 import os
 import random
+import shlex
 import subprocess
 import sys
 import tomllib
@@ -15,6 +16,7 @@ from xbench.commands.check import pairing
 from xbench.commands.check.gate import check
 from xbench.commands.check.old_tree import export_tree
 from xbench.errors import XbenchError
+from xbench.model.regressions import Measured
 from xbench.report.pull_request import markdown
 from xbench.spec import catalogue
 from xbench.spec.options import Options
@@ -62,21 +64,38 @@ def repository(tmp_path, monkeypatch):
 
 
 def scripted(cases, on_update, say):
-    """Stands in for the workers. A variant's file holds its time, or the word `broken`."""
+    """Stands in for the workers. A file holds `broken`, or a time and perhaps an answer."""
     for case in cases:
-        noise = case.stopping.precision
-        results = [
-            made_up.variant(each.name, status="failed", reason=f"{each.function.file}:1: <oops>")
-            if (text := each.function.file.read_text()) == "broken"
-            else made_up.variant(each.name, float(text), noise=noise)
-            for each in case.variants
-        ]
-        on_update(made_up.comparison(variants=results, labels=case.labels))
+        results = [scripted_result(case, variant) for variant in case.variants]
+        checked = case.check.enabled and any(map(answer_of, case.variants))
+        on_update(made_up.comparison(variants=results, labels=case.labels, checked=checked))
 
 
-def run_check(suite="suite", measure=scripted, **options):
+def answer_of(variant):
+    return variant.function.file.read_text().partition(" ")[2]
+
+
+def scripted_result(case, variant):
+    name, time = variant.name, variant.function.file.read_text().partition(" ")[0]
+    if time == "broken":
+        return made_up.variant(name, status="failed", reason=f"{variant.function.file}:1: <oops>")
+    answer, expected = answer_of(variant), answer_of(case.reference)
+    if answer in ("lazy-output", "no-work"):
+        return made_up.variant(name, float(time), findings=(made_up.finding(answer),))
+    if (
+        case.check.enabled
+        and expected
+        and abs(int(answer) - int(expected)) > (case.check.atol or 0)
+    ):
+        return made_up.variant(name, status="wrong-output", reason=f"{answer}, not {expected}")
+    if case.check.function:
+        return made_up.variant(name, status="wrong-output", reason="the check refused it")
+    return made_up.variant(name, float(time), noise=case.stopping.precision)
+
+
+def run_check(targets="suite", measure=scripted, meant=False, **options):
     options = Options(**{"precision": "0.3%"} | options)
-    return check(suite, "HEAD", options, (), print, measure)
+    return check(shlex.split(targets), "HEAD", options, (), print, measure, meant)
 
 
 def outcomes(checked):
@@ -85,7 +104,7 @@ def outcomes(checked):
 
 def planned(tmp_path, suite="suite", **options):
     tree = export_tree("HEAD", Path.cwd(), tmp_path / "scratch")
-    return tree, pairing.plan(suite, Options(**options), (), tree)
+    return tree, pairing.plan([suite], Options(**options), (), tree)
 
 
 @pytest.mark.parametrize(
@@ -122,6 +141,96 @@ def test_variants_that_are_new_gone_or_fixed_are_listed_and_fail_nothing():
     assert r"old code: failed: fixed.py:1: \<oops\>" in text
 
 
+def commit_two(a="100 1", b="100 1"):
+    """`a` is the reference."""
+    commit({"suite.toml": SUITE, "work.toml": workload("a.py", "b.py"), "a.py": a, "b.py": b})
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "failed", "failed_if_meant"),
+    [
+        ("100 2", "100 1", "a", "b"),
+        ("100 1", "100 2", "b", "b"),
+        ("100 2", "100 2", "ab", ""),
+        ("100 1", "1 lazy-output", "b", ""),
+        ("100 1", "1 no-work", "b", ""),
+    ],
+)
+def test_changed_answers_fail_the_code_that_changed_unless_meant(a, b, failed, failed_if_meant):
+    commit_two()
+    write({"a.py": a, "b.py": b})
+    for meant, expected in ((False, failed), (True, failed_if_meant)):
+        checked = run_check(meant=meant)
+        found = "".join(name for name, outcome in outcomes(checked).items() if outcome == "failed")
+        assert (found, checked.exit_status) == (expected, int(bool(expected)))
+        assert ("--allow-changed-output" in "".join(markdown(checked))) is not meant
+
+
+def test_a_meant_change_is_still_timed():
+    commit_two()
+    write({"a.py": "100 2", "b.py": "200 2"})
+    checked = run_check(meant=True)
+    assert outcomes(checked) == {"a": "no-regression", "b": "regression"}
+    assert next(markdown(checked)) == "### xbench: 1 regression, answers changed in 2"
+
+
+def test_a_repair_is_a_change_that_the_reference_vouches_for():
+    commit_two(b="100 2")
+    assert "answers as before, but wrong-output" in run_check().results[1].reason
+    write({"b.py": "100 1"})
+    assert run_check().results[1].reason.startswith("agrees with the unchanged reference python/a")
+    assert run_check(meant=True).exit_status == 0
+
+
+def test_a_commit_cannot_excuse_itself_by_loosening_the_check():
+    commit_two()
+    loose = "atol = 5\n" + workload("a.py", "b.py")
+    write({"work.toml": loose, "a.py": "100 2", "b.py": "100 2"})
+    assert outcomes(run_check()) == {"a": "failed", "b": "failed"}
+    assert run_check(atol="5").exit_status == 0
+
+
+@pytest.mark.parametrize(("new", "outcome"), [("100 1", "no-regression"), ("100 2", "failed")])
+def test_a_check_function_that_refuses_everything_lets_identical_answers_pass(new, outcome):
+    work = 'atol = 5\ncheck = "judge.py:judge"\n' + workload("a.py")
+    commit({"suite.toml": SUITE, "work.toml": work, "a.py": "100 1", "judge.py": ""})
+    write({"a.py": new})
+    assert outcomes(run_check()) == {"a": outcome}
+
+
+def test_a_new_variant_is_held_against_the_reference():
+    commit_two()
+    write({"work.toml": workload("a.py", "c.py", "d.py"), "c.py": "1 1", "d.py": "1 2"})
+    found = outcomes(run_check())
+    assert (found["c"], found["d"]) == ("not-compared", "failed")
+
+
+def test_the_report_says_where_answers_were_not_compared():
+    commit_two()
+    assert next(markdown(run_check())) == "### xbench: no regression found"
+    checked = run_check(check="none")
+    assert [each.answers for each in checked.results] == ["unchecked"] * 2
+    assert next(markdown(checked)).endswith("answers not compared in 2")
+
+
+@pytest.mark.parametrize("targets", ["work", "work.toml", "./work", "a.py:f b.py:f"])
+def test_a_workload_or_functions_are_checked_as_a_suite_is(targets):
+    commit_two()
+    write({"b.py": "200 1"})
+    checked = run_check(targets, inputs=["x=uniform(5)"])
+    assert [each.outcome for each in checked.results] == ["no-regression", "regression"]
+    assert checked.notes == []
+
+
+@pytest.mark.parametrize(
+    ("targets", "message"), [("wrok", "no suite or workload.*work"), ("work suite", "by itself")]
+)
+def test_targets_that_cannot_be_checked_are_explained(targets, message):
+    commit_two()
+    with pytest.raises(XbenchError, match=message):
+        run_check(targets)
+
+
 def test_a_new_size_is_compared_and_new_arguments_are_not():
     commit({"suite.toml": SUITE, "work.toml": workload("a.py"), "a.py": "100"})
     write({"work.toml": workload("a.py", n=20), "a.py": "200"})
@@ -135,7 +244,7 @@ def test_a_new_size_is_compared_and_new_arguments_are_not():
 def test_a_suite_that_is_new_runs_on_the_old_code():
     commit({"a.py": "100"})
     write({"suite.toml": SUITE, "work.toml": workload("a.py", "b.py"), "a.py": "150", "b.py": "1"})
-    checked = run_check(str(Path("suite.toml").absolute()))
+    checked = run_check(shlex.quote(str(Path("suite.toml").absolute())))
     assert outcomes(checked) == {"a": "regression", "b": "not-compared"}
     assert "today's suite" in checked.notes[0]
 
@@ -176,7 +285,7 @@ def test_many_noisy_cases_rarely_raise_a_false_alarm(tmp_path):
     def identical_code():
         times = [tuple(math.exp(rng.gauss(0, 0.1)) for _ in range(5)) for _ in "ab"]
         sides = [made_up.variant(str(t), rounds=0, replicate_times_ns=t) for t in times]
-        return made_up.comparison(variants=sides)
+        return Measured(made_up.comparison(variants=sides))
 
     def alarmed(judged):
         return any(each.outcome == "regression" for each in judged)
@@ -271,3 +380,19 @@ def test_a_real_slowdown_in_an_installed_package_or_a_neighbour_is_found(xbench,
     assert [each["ratio"] > 4 for each in json.loads(done.stdout)["results"]] == [True, True]
     assert snapshot() == before  # .git included
     assert not Path(os.environ["XBENCH_DB"]).exists()
+
+
+def test_a_real_helper_that_breaks_every_variant_alike_fails_them_all(xbench, repository):
+    code = """
+from helper import FACTOR
+def returned(x): return x * FACTOR
+def in_place(x): x *= FACTOR; return x
+"""
+    commit({"scale.py": code, "helper.py": "FACTOR = -1"})
+    write({"helper.py": "FACTOR = 1"})
+    arguments = ("scale.py:returned", "scale.py:in_place", "--input", "x=uniform(100)", "--json")
+    arguments += ("--against", "HEAD", "--budget", "0.1", "--warmup", "1")
+    done = xbench("check", *arguments, cwd=repository)
+    assert done.returncode == 1, done.stdout + done.stderr
+    results = json.loads(done.stdout)["results"]
+    assert [(each["outcome"], each["answers"]) for each in results] == [("failed", "changed")] * 2

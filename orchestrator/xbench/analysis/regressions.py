@@ -1,10 +1,13 @@
-"""Old against new: paired ratios, at a confidence corrected for how many there are."""
+"""Old against new: the answers, then paired ratios at a confidence corrected for their number."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+from xbench.analysis.ranking import skipped_work
 from xbench.analysis.statistics import log_interval, paired_ratios
+from xbench.model.cases import Stopping
 from xbench.model.labels import case_label
-from xbench.model.regressions import Judged, Outcome, Pair
+from xbench.model.regressions import Answers, Judged, Measured, Outcome, Pair
 from xbench.model.results import Comparison, VariantResult
 
 FAMILY_ERROR = 0.05
@@ -15,10 +18,49 @@ def corrected_confidence(tests: int) -> float:
     return 1 - FAMILY_ERROR / max(tests, 1)
 
 
-def judge_all(pairs: Sequence[Pair], results: Sequence[Comparison | None]) -> list[Judged]:
-    tests = sum(len(_ratios(result)) > 1 for result in results)
-    confidence = corrected_confidence(tests)
-    return [_judge(*both, confidence) for both in zip(pairs, results, strict=True)]
+def outcome_of(estimate: float, low: float, high: float, tolerance: float) -> Outcome:
+    """For the new time over the old."""
+    if estimate > 1 + tolerance:
+        return "regression" if low > 1 else "undecided"
+    if estimate < 1 / (1 + tolerance) and high < 1:
+        return "improvement"
+    return "no-regression"
+
+
+def second_look(stopping: Stopping) -> Stopping:
+    """How an undecided pair is measured again: the stopping rule knows nothing of the correction.
+
+    The intervals are two-sided and a regression is one-sided, so two looks keep the chance of a
+    false alarm within the stated 5%.
+    """
+    return replace(stopping, precision=stopping.precision / 3)
+
+
+def change_in(sides: Comparison | None) -> str | None:
+    """How the new code departs from what the old code computes, if it does."""
+    if sides is None:
+        return None
+    new, old = sides.variants
+    if new.status == "wrong-output" and old.status == "ok":
+        return f"differs from the old code: {new.reason}"
+    code = skipped_work(new.findings)
+    if code and old.comparable:
+        evidence = next(finding.evidence for finding in new.findings if finding.code == code)
+        return f"{code}, unlike the old code: {evidence}"
+    return None
+
+
+def judge_all(pairs: Sequence[Pair], measured: Sequence[Measured]) -> list[Judged]:
+    confidence = corrected_confidence(sum(len(_ratios(each.sides)) > 1 for each in measured))
+    both = list(zip(pairs, measured, strict=True))
+    judged = [_against_old(pair, seen, confidence) for pair, seen in both]
+    by_name = {(pair.origin, each.variant): each for pair, each in zip(pairs, judged, strict=True)}
+    return [
+        _against_reference(each, seen.today, by_name.get((pair.origin, seen.today.baseline)))
+        if seen.today
+        else each
+        for (pair, seen), each in zip(both, judged, strict=True)
+    ]
 
 
 def _ratios(result: Comparison | None) -> list[float]:
@@ -28,40 +70,71 @@ def _ratios(result: Comparison | None) -> list[float]:
     return paired_ratios(*(variant.replicate_times_ns for variant in result.variants))
 
 
-def _judge(pair: Pair, result: Comparison | None, confidence: float) -> Judged:
-    names = (case_label(pair.case), pair.case.workload, pair.case.variants[0].name)
-    if result is None:
-        return Judged(*names, "not-compared", "the check was interrupted first")
-    new, *others = result.variants
-    old = others[0] if others else None
-    times = (old.time_ns if old else None, new.time_ns)
+def _against_old(pair: Pair, seen: Measured, confidence: float) -> Judged:
+    name = pair.case.variants[0].name
+    row = Judged(case_label(pair.case), pair.case.workload, name, "not-compared")
+    if pair.alone and seen.today:
+        new = _named(seen.today, name)
+        reason = pair.alone if new.status == "ok" else _trouble(new)
+        return replace(row, reason=reason, new_time_ns=new.time_ns)
+    if seen.sides is None:
+        return replace(row, reason="the check was interrupted first")
+    new, old = seen.sides.variants
+    row = replace(row, old_time_ns=old.time_ns, new_time_ns=new.time_ns, answers=_answers(seen))
+    if (change := change_in(seen.sides)) and not seen.meant_change:
+        return replace(row, outcome="failed", reason=change)
     if new.status not in ("ok", "skipped"):
-        return Judged(*names, "failed", _trouble(new), *times)
-    ratios = _ratios(result)
+        return replace(row, outcome="failed", reason=_trouble(new))
+    ratios = _ratios(seen.sides)
     if len(ratios) < 2:
-        return Judged(*names, "not-compared", _why_not(pair, new, old), *times)
+        return replace(row, reason=_why_not(new, old))
     estimate, low, high = log_interval(ratios, confidence)
-    outcome = _outcome(estimate, low, high, result.tolerance)
-    return Judged(*names, outcome, None, *times, estimate, (low, high), len(ratios))
+    outcome = outcome_of(estimate, low, high, seen.sides.tolerance)
+    return replace(
+        row, outcome=outcome, ratio=estimate, ratio_ci=(low, high), replicates=len(ratios)
+    )
 
 
-def _outcome(estimate: float, low: float, high: float, tolerance: float) -> Outcome:
-    if estimate > 1 + tolerance:
-        return "regression" if low > 1 else "undecided"
-    if estimate < 1 / (1 + tolerance) and high < 1:
-        return "improvement"
-    return "no-regression"
+def _answers(seen: Measured) -> Answers:
+    if seen.meant_change or change_in(seen.sides):
+        return "changed"
+    agreed = (
+        seen.sides and seen.sides.checked and all(v.status == "ok" for v in seen.sides.variants)
+    )
+    return "same" if agreed else "unchecked"
+
+
+def _against_reference(row: Judged, today: Comparison, reference: Judged | None) -> Judged:
+    """Today's reference is the baseline of `today`. `reference` is its own row, if it has one."""
+    own = _named(today, row.variant)
+    if row.outcome == "failed":
+        steady = reference is not None and reference.answers == "same"
+        if row.answers == "changed" and steady and today.checked and own.comparable:
+            agrees = f"agrees with the unchanged reference {today.baseline}, but"
+            return replace(row, reason=f"{agrees} {row.reason}")
+        return row
+    if own.status in ("ok", "skipped"):
+        return row
+    if own.status != "wrong-output":
+        return replace(row, outcome="failed", reason=_trouble(own))
+    if row.answers == "same" and reference is not None and reference.outcome == "failed":
+        return row  # the fault is the reference's, and its row says so
+    before = "answers as before, but " * (row.answers == "same")
+    reason = f"{before}wrong-output against today's reference {today.baseline}: {own.reason}"
+    return replace(row, outcome="failed", reason=reason)
+
+
+def _named(comparison: Comparison, name: str) -> VariantResult:
+    return next(variant for variant in comparison.variants if variant.name == name)
 
 
 def _trouble(result: VariantResult) -> str:
     return f"{result.status}: {result.reason}" if result.reason else result.status
 
 
-def _why_not(pair: Pair, new: VariantResult, old: VariantResult | None) -> str:
+def _why_not(new: VariantResult, old: VariantResult) -> str:
     if new.status != "ok":
         return _trouble(new)
-    if old is None:
-        return pair.alone or "new"
     if old.status != "ok":
         return f"old code: {_trouble(old)}"
     if old.ratio is None and (findings := new.findings + old.findings):

@@ -13,7 +13,15 @@ from xbench.spec.options import Options
 
 @case_options("quick", "baseline", "control")
 def check(
-    suite: Annotated[str, typer.Argument(metavar="SUITE", help="A suite's name or path.")],
+    first: Annotated[
+        str,
+        typer.Argument(metavar="SUITE", help="A suite, or else a workload or FILE:FUNCTION."),
+    ],
+    more: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="TARGETS", help="More workloads, or more functions."),
+    ] = None,
+    *,
     against: Annotated[
         str, typer.Option("--against", metavar="GIT_REF", help="The commit that has the old code.")
     ],
@@ -22,12 +30,21 @@ def check(
         list[str] | None,
         typer.Option("--tag", metavar="TAG", help="Check only the workloads with this tag."),
     ] = None,
+    allow_changed_output: Annotated[
+        bool,
+        typer.Option(
+            "--allow-changed-output", help="The new code is meant to answer unlike the old."
+        ),
+    ] = False,
     as_json: Json = False,
 ) -> None:
-    """Measure the working tree against a commit. Exits with 3 on a regression."""
+    """Measure the working tree against a commit. Exits with 3 if slower, and 1 if wrong."""
     from xbench.commands.check.gate import check
     from xbench.report.pull_request import markdown
 
-    checked = check(suite, against, options, tags or (), to_stderr)
+    targets = [first, *(more or ())]
+    checked = check(
+        targets, against, options, tags or (), to_stderr, allow_changed_output=allow_changed_output
+    )
     print(json.dumps(asdict(checked), indent=2) if as_json else "\n".join(markdown(checked)))
     raise typer.Exit(checked.exit_status)

@@ -10,27 +10,50 @@ from xbench.report.tables import markdown_table, markdown_text
 from xbench.units import duration, plural
 
 _MOST_ROWS = 100  # of each table; GitHub refuses a comment of over 65,536 characters
-_REASON_LENGTH = 200
+_REASON_LENGTH = 300
 _HEADER = ("Case", "Variant", "Old", "New", "Change", "Interval", "Result")
 
 
 def markdown(checked: Checked) -> Iterator[str]:
     ordered = sorted(checked.results, key=_urgency)
-    quiet = [each for each in ordered if each.outcome == "no-regression"]
-    notable = [each for each in ordered if each.outcome != "no-regression"]
+    quiet = [each for each in ordered if _is_quiet(each)]
+    notable = [each for each in ordered if not _is_quiet(each)]
     yield from (f"### xbench: {_headline(checked)}", "")
     against = markdown_text(checked.against)
-    yield f"Suite {markdown_text(checked.suite)} against {against} ({checked.commit[:7]})."
+    yield f"Checked {markdown_text(checked.suite)} against {against} ({checked.commit[:7]})."
     yield from _table(notable)
     if notable and quiet:
         yield from ("", f"<details><summary>{len(quiet)} with no regression found</summary>")
         yield from (*_table(quiet), "", "</details>")
     else:
         yield from _table(quiet)
-    for note in checked.notes:
+    for note in (*_about_answers(ordered), *checked.notes):
         yield from ("", markdown_text(note))
     if tests := sum(each.ratio is not None for each in ordered):
         yield from ("", _method(tests, checked.confidence))
+
+
+def _is_quiet(judged: Judged) -> bool:
+    return judged.outcome == "no-regression" and judged.answers != "changed"
+
+
+def _is_unchecked(judged: Judged) -> bool:
+    """Whether its times were compared, though its answers were not."""
+    return judged.ratio is not None and judged.answers == "unchecked"
+
+
+def _about_answers(results: list[Judged]) -> Iterator[str]:
+    if any(
+        each.answers == "changed" and each.ratio is None
+        for each in results
+        if each.outcome == "failed"
+    ):
+        yield "If the new code is meant to answer unlike the old, pass --allow-changed-output."
+    if any(map(_is_unchecked, results)):
+        yield (
+            "Where answers are not compared, the check of outputs is off or the code gives "
+            "nothing to compare, so a wrong answer would pass."
+        )
 
 
 def _urgency(judged: Judged) -> tuple[int, float]:
@@ -45,12 +68,16 @@ def _headline(checked: Checked) -> str:
         parts.append(plural(number, "regression"))
     if counts["failed"]:
         parts.append(f"{counts['failed']} failed")
-    if not counts["regression"]:
+    if not counts["regression"] and (compared or not counts["failed"]):
         parts.append("no regression found" if compared else "nothing was compared")
     if counts["undecided"]:
         parts.append(f"{counts['undecided']} undecided")
     if compared and counts["not-compared"]:
         parts.append(f"{counts['not-compared']} not compared")
+    if changed := sum(each.answers == "changed" for each in checked.results):
+        parts.append(f"answers changed in {changed}")
+    if unchecked := sum(map(_is_unchecked, checked.results)):
+        parts.append(f"answers not compared in {unchecked}")
     return ", ".join(parts)
 
 
@@ -64,6 +91,11 @@ def _table(results: list[Judged]) -> Iterator[str]:
 
 def _cells(judged: Judged) -> list[str]:
     reason = judged.reason or ("no regression found" if judged.outcome == "no-regression" else "")
+    result = reason[:_REASON_LENGTH] + "…" * (len(reason) > _REASON_LENGTH) or judged.outcome
+    if _is_unchecked(judged):
+        result += "; answers not compared"
+    elif judged.answers == "changed" and judged.outcome != "failed":
+        result += "; answers changed"
     return [
         judged.case,
         judged.variant,
@@ -71,7 +103,7 @@ def _cells(judged: Judged) -> list[str]:
         duration(judged.new_time_ns) if judged.new_time_ns else "",
         percent(judged.ratio),
         percent_range(judged.ratio_ci),
-        reason[:_REASON_LENGTH] + "…" * (len(reason) > _REASON_LENGTH) or judged.outcome,
+        result,
     ]
 
 

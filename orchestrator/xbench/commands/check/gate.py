@@ -1,62 +1,148 @@
-"""`xbench check`: a suite's old and new code, measured side by side.
+"""`xbench check`: old and new code, measured side by side.
 
 Nothing is stored: the old code's times would be taken for today's in every history.
 """
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from xbench.analysis.regressions import corrected_confidence, judge_all
+from xbench.analysis.regressions import change_in, corrected_confidence, judge_all, second_look
 from xbench.commands.check.old_tree import export_tree
 from xbench.commands.check.pairing import Plan, plan
 from xbench.errors import XbenchError
 from xbench.measure.batch import batches, measure_batch
 from xbench.messages import Say
-from xbench.model.cases import Case
+from xbench.model.cases import Case, Check
 from xbench.model.labels import case_label
-from xbench.model.regressions import Checked, Judged, Pair
+from xbench.model.regressions import Checked, Judged, Measured
 from xbench.model.results import Comparison
 from xbench.runtimes.scratch import scratch_folder
 from xbench.spec.options import Options
 
 Measure = Callable[[tuple[Case, ...], Callable[[Comparison], None], Say], None]
 
-# Marks which pair a result belongs to: two pairs can be the same case.
-_PAIR = "check pair"
+# Marks which case a result belongs to: two pairs can be the same case.
+_NUMBER = "check number"
 
 
 def check(
-    suite: str,
+    targets: Sequence[str],
     against: str,
     options: Options,
     tags: Sequence[str],
     say: Say,
     measure: Measure = measure_batch,
+    allow_changed_output: bool = False,
 ) -> Checked:
     with scratch_folder() as scratch, _no_caches_in_the_tree(scratch):
         tree = export_tree(against, Path.cwd(), scratch)
-        planned = plan(suite, options, tags, tree)
-        if any(pair.case.stopping.quick for pair in planned.pairs):
+        planned = plan(targets, options, tags, tree)
+        if any(case.stopping.quick for case in planned.cases):
             raise XbenchError(
                 "A check needs intervals, and `quick` gives none. Remove it from the suite."
             )
-        results: list[Comparison | None] = [None] * len(planned.pairs)
-        interrupted = False
+        gate, interrupted = _Gate(planned, measure, say), False
         try:
-            _measure(dict(enumerate(map(_first_look, planned.pairs))), results, measure, say)
-            if doubtful := _second_looks(planned.pairs, results):
-                say(f"Measuring again, more closely, the {len(doubtful)} that may be slower.")
-                _measure(doubtful, results, measure, say)
+            gate.measure_pairs()
+            if allow_changed_output:
+                gate.time_the_changed()
+            gate.hold_against_references()
+            gate.look_again()
         except KeyboardInterrupt:
             interrupted = True
-    judged = [_tidied(each, tree.folder, tree.root) for each in _judged(planned, results)]
+    gone = [Judged(case_label(case), case.workload, name, "gone") for case, name in planned.gone]
+    judged = judge_all(planned.pairs, gate.measured) + gone
+    judged = [_tidied(each, tree.folder, tree.root) for each in judged]
     confidence = corrected_confidence(sum(each.ratio is not None for each in judged))
     return Checked(
-        planned.suite, against, tree.commit, confidence, judged, planned.notes, interrupted
+        planned.name, against, tree.commit, confidence, judged, planned.notes, interrupted
     )
+
+
+class _Gate:
+    """The steps of a check. A pair's new measurement replaces its earlier one."""
+
+    def __init__(self, planned: Plan, measure: Measure, say: Say) -> None:
+        self.planned, self.measure, self.say = planned, measure, say
+        self.measured = [Measured() for _ in planned.pairs]
+        self.cases = {n: pair.case for n, pair in enumerate(planned.pairs) if not pair.alone}
+
+    def measure_pairs(self) -> None:
+        self._measure_sides(self.cases)
+        # A check function may expect its two answers to differ, and so refuse identical ones.
+        refused = {
+            number: replace(case, check=Check(rtol=0, atol=0))
+            for number, case in self.cases.items()
+            if case.check.function and self._is_refused(number)
+        }
+        self._measure_sides(refused, "that the check function refused, for exact equality")
+
+    def time_the_changed(self) -> None:
+        for seen in self.measured:
+            seen.meant_change = change_in(seen.sides) is not None
+        untimed = {
+            number: replace(case, check=replace(case.check, enabled=False))
+            for number, case in self.cases.items()
+            if self.measured[number].meant_change and self._is_refused(number)
+        }
+        self._measure_sides(untimed, "whose answers have changed, for their times")
+
+    def hold_against_references(self) -> None:
+        """One replicate of today's cases, wherever it can show more than the pairs did."""
+        members: dict[int, list[Measured]] = {}
+        wanted = {}
+        for pair, seen in zip(self.planned.pairs, self.measured, strict=True):
+            case = self.planned.cases[pair.origin]
+            members.setdefault(pair.origin, []).append(seen)
+            other = case.check.enabled and pair.case.baseline != case.reference.name
+            if other or pair.alone or seen.meant_change:
+                wanted[pair.origin] = replace(case, stopping=replace(case.stopping, quick=True))
+
+        def keep(number: int, comparison: Comparison) -> None:
+            for seen in members[number]:
+                seen.today = replace(comparison, baseline=wanted[number].reference.name)
+
+        if wanted:
+            self.say("Checking the new code against its reference.")
+            self._measure(wanted, keep)
+
+    def look_again(self) -> None:
+        doubtful = {
+            number: replace(self.cases[number], stopping=second_look(self.cases[number].stopping))
+            for number, judged in enumerate(judge_all(self.planned.pairs, self.measured))
+            if judged.outcome == "undecided"
+        }
+        self._measure_sides(doubtful, "that may be slower, more closely")
+
+    def _is_refused(self, number: int) -> bool:
+        sides = self.measured[number].sides
+        return sides is not None and sides.variants[0].status == "wrong-output"
+
+    def _measure_sides(self, cases: Mapping[int, Case], again: str = "") -> None:
+        def keep(number: int, comparison: Comparison) -> None:
+            self.measured[number].sides = comparison
+
+        if cases and again:
+            self.say(f"Measuring again the {len(cases)} {again}.")
+        self.cases = {**self.cases, **cases}
+        self._measure(cases, keep)
+
+    def _measure(self, cases: Mapping[int, Case], keep: Callable[[int, Comparison], None]) -> None:
+        def on_update(comparison: Comparison) -> None:
+            light = tuple(replace(each, slices=(), source=None) for each in comparison.variants)
+            keep(int(comparison.labels[_NUMBER]), replace(comparison, variants=light))
+
+        marked = [replace(c, labels=c.labels | {_NUMBER: str(n)}) for n, c in cases.items()]
+        done = 0
+        for batch in batches(marked):
+            first = cases[int(batch[0].labels[_NUMBER])]
+            more = f" and {len(batch) - 1} more" if len(batch) > 1 else ""
+            self.say(f"[{done + 1}/{len(cases)}] {case_label(first)}: {first.baseline}{more}")
+            self.measure(batch, on_update, self.say)
+            done += len(batch)
 
 
 @contextmanager
@@ -70,49 +156,6 @@ def _no_caches_in_the_tree(scratch: Path) -> Iterator[None]:
     finally:
         for name in added:
             del os.environ[name]
-
-
-def _first_look(pair: Pair) -> Case:
-    """With nothing to compare it with, one replicate shows whether it works."""
-    stopping = replace(pair.case.stopping, quick=pair.alone is not None)
-    return replace(pair.case, stopping=stopping)
-
-
-def _second_looks(pairs: list[Pair], results: list[Comparison | None]) -> dict[int, Case]:
-    """The usual stopping rule knows nothing of the correction, and can stop short of a verdict.
-
-    A fresh measurement replaces the first. The intervals are two-sided and a regression is
-    one-sided, so two looks keep the chance of a false alarm within the stated 5%.
-    """
-    again = {}
-    for index, judged in enumerate(judge_all(pairs, results)):
-        if judged.outcome == "undecided":
-            case = pairs[index].case
-            closer = replace(case.stopping, precision=case.stopping.precision / 3)
-            again[index] = replace(case, stopping=closer)
-    return again
-
-
-def _measure(
-    cases: dict[int, Case], results: list[Comparison | None], measure: Measure, say: Say
-) -> None:
-    def keep(comparison: Comparison) -> None:
-        light = tuple(replace(each, slices=(), source=None) for each in comparison.variants)
-        results[int(comparison.labels[_PAIR])] = replace(comparison, variants=light)
-
-    marked = [replace(c, labels=c.labels | {_PAIR: str(index)}) for index, c in cases.items()]
-    done = 0
-    for batch in batches(marked):
-        first = cases[int(batch[0].labels[_PAIR])]
-        more = f" and {len(batch) - 1} more" if len(batch) > 1 else ""
-        say(f"[{done + 1}/{len(cases)}] {case_label(first)}: {first.baseline}{more}")
-        measure(batch, keep, say)
-        done += len(batch)
-
-
-def _judged(planned: Plan, results: list[Comparison | None]) -> list[Judged]:
-    gone = [Judged(case_label(case), case.workload, name, "gone") for case, name in planned.gone]
-    return judge_all(planned.pairs, results) + gone
 
 
 def _tidied(judged: Judged, *folders: Path) -> Judged:

@@ -1,4 +1,4 @@
-"""A suite in two trees → cases that each hold one variant's old and new code."""
+"""Targets in two trees → cases that each hold one variant's old and new code."""
 
 import contextlib
 from collections.abc import Sequence
@@ -7,28 +7,31 @@ from pathlib import Path
 
 from xbench.commands.check.import_roots import import_roots
 from xbench.commands.check.old_tree import OldTree, outside_project
+from xbench.commands.check.targets import Kind, kind_of, load
 from xbench.errors import XbenchError
-from xbench.model.cases import Case, Variant
+from xbench.model.cases import Case, Check, Variant
 from xbench.model.labels import case_label
 from xbench.model.regressions import Pair
 from xbench.paths import data_root
 from xbench.spec.options import Options
-from xbench.spec.suite.loader import load_suite
 
 
 @dataclass(frozen=True)
 class Plan:
-    suite: str
+    name: str
+    cases: list[Case]  # today's
     pairs: list[Pair]
     gone: list[tuple[Case, str]]  # old cases, each with the name of a variant that is no more
     notes: list[str]
 
 
-def plan(suite: str, options: Options, tags: Sequence[str], tree: OldTree) -> Plan:
-    new = load_suite(suite, options, tags)
-    notes = []
+def plan(targets: Sequence[str], options: Options, tags: Sequence[str], tree: OldTree) -> Plan:
+    kind = kind_of(targets)
+    name, cases = load(kind, targets, options, tags)
+    notes, old_cases = [], cases
     try:
-        old_cases = _old_cases(suite, options, tags, tree)
+        if kind != "functions":
+            old_cases = _old_cases(kind, targets, options, tags, tree)
     except XbenchError as error:
         cause = (
             str(error)
@@ -36,24 +39,30 @@ def plan(suite: str, options: Options, tags: Sequence[str], tree: OldTree) -> Pl
             .partition(". ")[0]
             .rstrip(".")
         )
-        notes.append(f"The old commit runs today's suite, since its own did not load: {cause}.")
-        old_cases = list(new.cases)
-    pairs = pair_up(new.cases, old_cases, tree)
-    return Plan(new.name, pairs, _gone(new.cases, old_cases), notes + _cautions(pairs, tree))
+        notes.append(f"The old commit runs today's {kind}, since its own did not load: {cause}.")
+    cases = [_importing_from(tree, case) for case in cases]
+    pairs = pair_up(cases, old_cases, tree, options)
+    return Plan(name, cases, pairs, _gone(cases, old_cases), notes + _cautions(pairs, tree))
 
 
-def _old_cases(suite: str, options: Options, tags: Sequence[str], tree: OldTree) -> list[Case]:
+def _old_cases(
+    kind: Kind, targets: Sequence[str], options: Options, tags: Sequence[str], tree: OldTree
+) -> list[Case]:
     here = tree.twin(Path.cwd())
     here.mkdir(parents=True, exist_ok=True)
-    if "/" in suite:
-        suite = str(tree.twin(Path(suite).expanduser().absolute()))
-    # Environments and the check of outputs come from the new side.
-    options = replace(options, python=None, julia_project=None, check=None)
+    targets = [
+        str(tree.twin(Path(target).expanduser().absolute())) if "/" in target else target
+        for target in targets
+    ]
+    # These may name files that the old tree lacks, and the new side supplies them.
+    options = replace(options, python=None, julia_project=None, check=None, inputs=Options().inputs)
     with contextlib.chdir(here):
-        return list(load_suite(suite, options, tags, builtin_root=tree.twin(data_root())).cases)
+        return load(kind, targets, options, tags, tree.twin(data_root()))[1]
 
 
-def pair_up(new_cases: Sequence[Case], old_cases: Sequence[Case], tree: OldTree) -> list[Pair]:
+def pair_up(
+    new_cases: Sequence[Case], old_cases: Sequence[Case], tree: OldTree, options: Options
+) -> list[Pair]:
     """Both sides get the new inputs, so a case whose size has changed is still compared."""
     known: dict[object, tuple[Case, Variant]] = {}
     for case in old_cases:
@@ -62,17 +71,26 @@ def pair_up(new_cases: Sequence[Case], old_cases: Sequence[Case], tree: OldTree)
                 known.setdefault(key, (case, variant))
     projects: dict[Path, Path] = {}
     pairs = []
-    for case in new_cases:
-        for variant in case.variants:
-            found = next((known[key] for key in _keys(case, variant) if key in known), None)
-            new = _with_imports(variant, tree)
-            old = found and _old_side(found[1], new, tree, projects)
-            alone = _why_alone(case, found[0], old) if found and old else "new"
-            sides = (new,) if alone or not old else (new, old)
-            reference = _with_imports(case.reference, tree)
-            pair = replace(case, variants=sides, baseline=new.name, reference=reference)
-            pairs.append(Pair(pair, alone))
+    for origin, case in enumerate(new_cases):
+        for new in case.variants:
+            own = replace(case, variants=(new,), baseline=new.name)
+            found = next((known[key] for key in _keys(case, new) if key in known), None)
+            if found is None:
+                pairs.append(Pair(own, origin, "new"))
+                continue
+            old = _old_side(found[1], new, tree, projects)
+            if not (alone := _why_alone(case, found[0], old)):
+                check = _check_between(case.check, found[0].check, options)
+                own = replace(own, variants=(new, old), reference=old, check=check)
+            pairs.append(Pair(own, origin, alone))
     return pairs
+
+
+def _check_between(new: Check, old: Check, options: Options) -> Check:
+    """The old commit's, so that a change cannot excuse itself by loosening the check."""
+    if options.check is not None:
+        return replace(old, enabled=new.enabled, function=new.function)
+    return old if old.enabled else new
 
 
 def _keys(case: Case, variant: Variant) -> tuple[object, object]:
@@ -88,6 +106,11 @@ def _why_alone(case: Case, old_case: Case, old: Variant) -> str | None:
     if len(names) != len(old_names) or (names != old_names and set(names) == set(old_names)):
         return "its arguments have changed"
     return None
+
+
+def _importing_from(tree: OldTree, case: Case) -> Case:
+    variants = tuple(_with_imports(variant, tree) for variant in case.variants)
+    return replace(case, variants=variants, reference=_with_imports(case.reference, tree))
 
 
 def _with_imports(variant: Variant, tree: OldTree) -> Variant:
