@@ -4,6 +4,7 @@ from xbench.analysis.evidence import Evidence
 from xbench.analysis.samples import Sample, summarise
 from xbench.measure.runner import Runner
 from xbench.model.cases import Case, Function, Input, Policies, Variant
+from xbench.model.protocol import Called
 from xbench.runtimes.process import WorkerError
 from xbench.runtimes.registry import runtime_for
 
@@ -83,3 +84,9 @@ def replicate(samples, warmup=()):
 
 def evidence(name, samples, replicates=5, **more):
     return Evidence(variant(name), replicates=[replicate(samples)] * replicates, **more)
+
+
+def called(changed=(), lazy=None):
+    facts = dict.fromkeys(["prepared", "declared", "returned", "write_only"], False)
+    changes = [{"name": name, "touched": True, **facts} for name in changed]
+    return Called(1e6, 0, changes, returns_arguments=False, lazy=lazy)

@@ -1,20 +1,55 @@
 # Looks at a call from the inside, apart from any timing.
 
-"What is still to be computed in `result`, in words, or nothing."
-function laziness(@nospecialize(result), job::Job, changed::Vector{String})
-    untouched = Any[]
-    for (index, name) in enumerate(job.names)
-        name in changed || index == job.output || leaves(job.inputs[index], untouched)
+const MOST_PARTS = 100 # of a result, that are looked at
+# Results from these modules hold their values, however long they take to convert.
+const CONCRETE = (:Core, :Base, :LinearAlgebra, :SparseArrays)
+const WARM_NS = 1_000 # what evaluating costs when there is nothing to do
+
+"""
+What may be still to compute in `result`, in words, and how long that takes if it can be timed.
+The parent sets that against the call's own time.
+"""
+function laziness(@nospecialize(result), job::Job, changes::Vector{Change})
+    untouched, found = Any[], Message()
+    for index in eachindex(job.inputs)
+        any(change -> change.index == index, changes) ||
+            leaves(job.inputs[index], untouched)
     end
-    for leaf in leaves(
-            result isa Vector{<:AbstractArray} ? Tuple(first(result, 100)) : result,
-        )
-        is_unevaluated(leaf) && return "an unevaluated $(nameof(typeof(leaf)))"
-        for given in untouched
-            shares_memory(leaf, given) && return "a view of its input"
-        end
+    items = result isa Vector{<:AbstractArray} ? Tuple(first(result, MOST_PARTS)) : result
+    for leaf in first(leaves(items), MOST_PARTS)
+        is_unevaluated(leaf) && return message("lazy" => unevaluated(leaf))
+        is_view = leaf isa AbstractArray && holds_any(Any[leaf], untouched)
+        is_view || is_wrapper(leaf) || continue
+        cost_ns = dynamic(evaluating_ns, leaf, is_view)::Int
+        cost_ns > 0 || continue
+        found["lazy"] = is_view ? "a view of its input" : unevaluated(leaf)
+        found["deferred_ns"] = get(found, "deferred_ns", 0)::Int + cost_ns
     end
-    return nothing
+    return found
+end
+
+unevaluated(@nospecialize(value)) = "an unevaluated $(nameof(typeof(value)))"
+
+function is_wrapper(@nospecialize(value))
+    nameof(Base.moduleroot(parentmodule(typeof(value)))) in CONCRETE && return false
+    value isa Union{DenseArray, Number} && return false
+    return value isa AbstractArray ? !isbits(value) : applicable(iterate, value)
+end
+
+function evaluating_ns(@nospecialize(value), is_view::Bool)
+    ismutable(value) && !(value isa AbstractArray) && return 0 # reading it may use it up
+    function cpu_ns()
+        start = clock_ns(THREAD_CLOCK)
+        Base.donotdelete(dynamic(value isa AbstractArray ? Array : collect, value))
+        return clock_ns(THREAD_CLOCK) - start
+    end
+    try
+        cpu_ns() # it compiles
+        best_ns = min(cpu_ns(), cpu_ns(), cpu_ns())
+        return is_view ? best_ns : best_ns - WARM_NS
+    catch
+        return 0 # writing it says what is wrong
+    end
 end
 
 function is_unevaluated(@nospecialize(value))
@@ -38,10 +73,7 @@ end
 
 "Memory of one call."
 function inspect_call(job::Job)
-    call = Call(
-        job.f,
-        isempty(job.pool) ? job.arguments : dynamic(fresh_arguments, job, 1)[1],
-    )
+    call = Call(job.f, next_arguments!(job))
     return count_allocations(call)
 end
 

@@ -51,9 +51,3 @@ end
 
 "The heap as the last collection left it."
 live_bytes() = Int(ccall(:jl_gc_live_bytes, Int64, ()))
-
-"The most memory the process has held. Linux's rusage would count the parent's too."
-function peak_bytes()
-    Sys.islinux() || return Int(Sys.maxrss())
-    return 1024 * parse(Int, match(r"VmHWM:\s*(\d+)", read("/proc/self/status", String))[1])
-end

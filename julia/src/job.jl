@@ -3,55 +3,53 @@
 const POOL_BYTES = 64 * 1024 # fresh copies stay in cache, as inputs that are read again do
 const POOL_LIMIT = 256
 
-mutable struct Job
+Base.@kwdef mutable struct Job
     framework::Framework
     names::Vector{String}
     f::Any
     prepare::Any
-    output::Int # 0 where there is no output buffer
-    passed::Vector{Int}
-    transfer_ns::Int
+    outputs::Vector{Int}
+    watched::Bool
     descriptions::Vector{Any}
-    inputs::Vector{Any}
-    arguments::Tuple
-    pool::Vector{Vector{Any}} # set once it is known to change its inputs
-    pristine::Vector{Any}
-    timed::Bool
+    passed::Vector{Int} = []
+    transfer_ns::Int = 0
+    inputs::Vector{Any} = []
+    arguments::Tuple = ()
+    pool::Vector{Vector{Any}} = [] # sets of inputs, where calls change their arguments
+    write_only::Dict{String, Bool} = Dict{
+        String,
+        Bool,
+    }()                                   # by the name of a changed argument
+    pristine::Vector{Pair{Int, Any}} = [] # by the index of an input that calls change
+    restoring_bytes::Int = 0              # allocated while restoring
+    timed::Bool = false
 end
 
 function Job(home::Module, framework::Framework, request::Message)
-    f = find_function(home, request["function"])
-    prepare = haskey(request, "prepare") ? find_function(home, request["prepare"]) : nothing
-    names, output = String[name for name in request["names"]],
-        get(request, "output", -1) + 1
-    job = Job(
+    job = Job(;
         framework,
-        names,
-        f,
-        prepare,
-        output,
-        [],
-        0,
-        request["inputs"],
-        [],
-        (),
-        [],
-        [],
-        false,
+        names = String[name for name in request["names"]],
+        f = find_function(home, request["function"]),
+        prepare = haskey(request, "prepare") ?
+            find_function(home, request["prepare"]) :
+            nothing,
+        outputs = Int[index + 1 for index in get(request, "outputs", ())],
+        watched = get(request, "watched", true),
+        descriptions = request["inputs"],
     )
-    job.inputs = read_inputs(job)
+    job.inputs = read_inputs(job, job.descriptions)
     dynamic(choose_arguments!, job)
     job.arguments = arguments(job, job.inputs)
     return job
 end
 
-"Pass all inputs, or all but an output buffer that the function does not take."
+"Pass all inputs, or all but output buffers that the function does not take."
 function choose_arguments!(job::Job)
     f = something(job.prepare, job.f)
     job.passed = collect(eachindex(job.names))
     applicable(f, job.inputs...) && return nothing
-    job.output == 0 || deleteat!(job.passed, job.output)
-    job.output = 0
+    setdiff!(job.passed, job.outputs)
+    empty!(job.outputs)
     applicable(f, job.inputs[job.passed]...) && return nothing
     return dynamic(refuse_arguments, job, f)
 end
@@ -65,7 +63,7 @@ function refuse_arguments(job::Job, @nospecialize(f))
     throw(UsageError("$(location(f)): $f has no method for the inputs ($given). $advice"))
 end
 
-function read_inputs(job::Job)
+function read_input(job::Job, description::Message)
     function uploaded(@nospecialize(array))
         drain(job.framework)
         start = time_ns()
@@ -74,7 +72,15 @@ function read_inputs(job::Job)
         job.transfer_ns += time_ns() - start
         return result
     end
-    return Any[read_value(description, uploaded) for description in job.descriptions]
+    return read_value(description, uploaded)
+end
+
+function read_inputs(job::Job, @nospecialize(descriptions))
+    inputs = Any[]
+    for description in descriptions
+        push!(inputs, read_input(job, description::Message))
+    end
+    return inputs
 end
 
 function arguments(job::Job, inputs::Vector{Any})
@@ -87,39 +93,56 @@ end
 "Write new values into the same arrays, where a cache by identity would miss them."
 function replace_inputs!(job::Job, descriptions)
     job.descriptions = descriptions
-    restore_inputs!(job.inputs, read_inputs(job))
+    for (index, fresh) in enumerate(read_inputs(job, descriptions))
+        job.inputs[index] = dynamic(restore, job.inputs[index], fresh)
+    end
     job.arguments = arguments(job, job.inputs)
-    empty!(job.pristine)
+    restore_before_calls!(job, Int[], false)
     return nothing
 end
 
-function restore_inputs!(inputs::Vector{Any}, fresh::Vector{Any})
-    for index in eachindex(inputs)
-        inputs[index] = dynamic(restore, inputs[index], fresh[index])
+"From now on each call gets these inputs as they first were, and is prepared afresh."
+function restore_before_calls!(job::Job, indices::Vector{Int}, prepare_again::Bool)
+    copy_of(index) = read_input(job, job.descriptions[index])
+    job.pristine = Pair{Int, Any}[
+        Pair{Int, Any}(index, copy_of(index))
+        for index in indices
+    ]
+    empty!(job.pool)
+    isempty(indices) && !prepare_again && return nothing
+    push!(job.pool, job.inputs)
+    size = total_bytes(
+        job.prepare === nothing ? job.descriptions[indices] : job.descriptions,
+    )
+    for _ in 2:min(POOL_LIMIT, POOL_BYTES ÷ max(size, 1))
+        inputs = copy(job.inputs)
+        for index in indices
+            inputs[index] = copy_of(index)
+        end
+        push!(job.pool, inputs)
     end
-    return inputs
-end
-
-function changed_inputs(job::Job)
-    changed = String[]
-    for (index, name) in enumerate(job.names)
-        index == job.output && continue
-        equal(job.inputs[index], job.descriptions[index]) || push!(changed, name)
-    end
-    return changed
-end
-
-function keep_inputs_fresh!(job::Job)
-    isempty(job.pool) || return nothing
-    size = total_bytes(job.descriptions)
-    job.pool = [read_inputs(job) for _ in 1:clamp(POOL_BYTES ÷ max(size, 1), 1, POOL_LIMIT)]
     return nothing
 end
 
 function fresh_arguments(job::Job, count::Int)
-    isempty(job.pristine) && (job.pristine = read_inputs(job))
-    return [
-        arguments(job, restore_inputs!(job.pool[index], job.pristine))
-        for index in 1:count
-    ]
+    fresh = Any[]
+    for inputs in job.pool[1:count]
+        for (index, pristine) in job.pristine
+            inputs[index] = dynamic(restore, inputs[index], pristine)
+        end
+        push!(fresh, arguments(job, inputs))
+    end
+    return fresh
+end
+
+"Those of one call, restored if need be."
+function next_arguments!(job::Job)
+    isempty(job.pool) || (job.arguments = fresh_arguments(job, 1)[1])
+    return job.arguments
+end
+
+"The size of the copies that are kept to restore inputs."
+function held_bytes(job::Job)
+    return length(job.pool) *
+        total_bytes(Any[job.descriptions[i] for (i, _) in job.pristine])
 end

@@ -1,5 +1,6 @@
 # Sets the policies that the environment cannot, and reads back those in force.
 
+const SET_THP_DISABLE, GET_THP_DISABLE = 41, 42
 const BALLAST = Ref(UInt8[])
 const BALLAST_BYTES = Ref(0)
 const GARBAGE_BYTES = 64 << 10 # more than a slice's own book-keeping
@@ -8,6 +9,30 @@ function apply(settings::Message)
     Base.cumulative_compile_timing(true)
     BLAS.set_num_threads(settings["threads"]::Int)
     BALLAST_BYTES[] = settings["ballast_bytes"]::Int
+    # NumPy asks Linux for huge pages and Julia does not, so neither gets any.
+    settings["allocator"]::String == "fixed" && Sys.islinux() && prctl(SET_THP_DISABLE, 1)
+    return nothing
+end
+
+function prctl(option::Int, value::Int)
+    return ccall(
+        :prctl,
+        Cint,
+        (Cint, Culong, Culong, Culong, Culong),
+        option,
+        value,
+        0,
+        0,
+        0,
+    )
+end
+
+"Whether the process may have them, and how much of its memory is in them."
+function describe_huge_pages!(policies::Message)
+    isfile("/proc/self/smaps_rollup") || return nothing
+    found = match(r"AnonHugePages:\s*(\d+)", read("/proc/self/smaps_rollup", String))
+    policies["huge_pages"] = prctl(GET_THP_DISABLE, 0) == 1 ? "off" : "system"
+    policies["huge_page_bytes"] = found === nothing ? 0 : 1024 * parse(Int, found[1])
     return nothing
 end
 
@@ -108,6 +133,7 @@ function describe_runtime(packages::Vector{String})
     policies["optimize"] = Int(options.opt_level)
     policies["check_bounds"] = ("auto", "yes", "no")[options.check_bounds + 1]
     policies["cpu_target"] = c_text(options.cpu_target)
+    describe_huge_pages!(policies)
     Sys.islinux() && (policies["cores"] = cores())
     software = message("julia" => string(VERSION), "blas" => blas_name())
     for id in keys(Base.pkgorigins)

@@ -1,5 +1,7 @@
 # A rehearsal while the package precompiles, so that a fresh worker compiles only the user's code.
 
+rehearsed!(x) = (x[1] += 1; x)
+rehearsed_buffer(x) = copy(x)
 rehearsed(x) = x
 rehearsed(x, k) = (sum(x), x .+ k)
 
@@ -29,6 +31,22 @@ function rehearse(folder::String)
             ))
             ask(message("op" => "slice", "calls" => 2, "refill" => true))
             ask(message("op" => "inspect"))
+            ask(message(
+                "op" => "time_inputs",
+                "inputs" => [inputs],
+                "passes" => 1,
+                "preparing_ns" => 1.0e9,
+            ))
+        end
+        for more in (message("outputs" => [0]), message("prepare" => "rehearsed_buffer"))
+            bound = message(
+                "function" => "rehearsed!",
+                "names" => ["x"],
+                "inputs" => [array],
+            )
+            ask(merge(bound, more, message("op" => "bind")))
+            ask(message("op" => "call", "save" => joinpath(folder, "result")))
+            ask(message("op" => "slice", "calls" => 2, "refill" => true))
         end
     end
     for value in Any[nothing, "text", big(1), ones(2)]
@@ -38,6 +56,7 @@ function rehearse(folder::String)
     end
     foreach(op -> ask(message("op" => op)), ("dispatch", "describe", "release"))
     ask(message("op" => "flush_subnormals", "on" => false))
+    EARLIER_PEAK[] = 0 # or every worker would start with this process's
     return close(file)
 end
 
@@ -55,6 +74,7 @@ if ccall(:jl_generating_output, Cint, ()) == 1
     precompile(serve, (String,))
     precompile(load_code, (Message,))
     precompile(load_precompiled, (String, String))
+    precompile(forget_copies, (Int,))
     precompile(apply, (Message,))
     precompile(adopt_synchronize, (Server,))
     precompile(open_framework, (String, Bool))

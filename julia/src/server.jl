@@ -54,7 +54,9 @@ end
 function bind_job(server::Server, request::Message)
     server.job = nothing
     GC.enable(true)
-    job = server.job = dynamic(Job, server.home, server.framework, request)
+    keep_peak(0)
+    job = server.job = dynamic(Job, server.home, server.framework, request)::Job
+    forget_copies(total_bytes(job.descriptions))
     GC.enable(server.settings["gc"] == "on")
     waits = server.framework.synchronize !== nothing
     return message("transfer_ns" => job.transfer_ns, "waits" => waits)
@@ -68,6 +70,8 @@ end
 function call(server::Server, request::Message)
     job = server.job::Job
     haskey(request, "inputs") && dynamic(replace_inputs!, job, request["inputs"])
+    next_arguments!(job)
+    before = watch_prepared(job)
     # Compiled apart from the call, so that each has its own time-out.
     send(server.pipes, message("compiling" => true))
     signature = Tuple{Core.Typeof(job.f), map(Core.Typeof, job.arguments)...}
@@ -86,16 +90,36 @@ function call(server::Server, request::Message)
         "wall_ns" => compiling_ns + wall_ns,
         "compile_ns" => compiling_ns + compiled,
     )
-    changed = reply["changed"] = changed_inputs(job)
-    job.output == 0 || (result = job.inputs[job.output])
-    lazy = dynamic(laziness, result, job, changed)
-    lazy === nothing || (reply["lazy"] = lazy)
-    haskey(request, "save") && (reply["output"] = write_value(result, request["save"]))
-    isempty(changed) || dynamic(keep_inputs_fresh!, job)
+    keep_peak(held_bytes(job))
+    merge!(reply, effects(server, job, result, before, get(request, "save", nothing)))
+    result = nothing
+    forget_copies(total_bytes(job.descriptions))
     return reply
 end
 
+function effects(
+    server::Server,
+    job::Job,
+    @nospecialize(result),
+    before,
+    @nospecialize(save),
+)
+    changes = find_changes(job, before)
+    found = dynamic(laziness, result, job, changes)::Message
+    save isa String && (found["output"] = write_value(result, save))
+    merge!(found, describe_changes(job, result, changes, save))
+    if !isempty(changes)
+        send(server.pipes, message("compiling" => true)) # it may call again
+        plan_restoring!(job, result, changes)
+    end
+    for facts in found["changes"]::Vector{Message}
+        facts["write_only"] = get(job.write_only, facts["name"]::String, false)
+    end
+    return found
+end
+
 slice(server::Server, request::Message) = time_slice(server.job, server.timer, request)
+time_inputs(server::Server, request::Message) = time_inputs(server.job, request)
 inspect(server::Server, ::Message) = inspect_call(server.job)
 dispatch(server::Server, ::Message) = message("sites" => dispatch_sites(server.job))
 
@@ -115,7 +139,8 @@ end
 
 function describe(server::Server, ::Message)
     reply = describe_runtime(push!(copy(server.packages), "BenchmarkTools", "PythonCall"))
-    reply["host"], reply["peak_bytes"] = server.host, peak_bytes()
+    reply["host"] = server.host
+    reply["peak_bytes"] = peak_bytes(server.job === nothing ? 0 : held_bytes(server.job))
     reply["timer"] = server.timer === time_with_loop ? "loop" : "benchmarktools"
     reply["device"] = describe_device(server.framework)
     return reply
@@ -128,6 +153,7 @@ const OPERATIONS = Dict{String, Function}(
     "release" => release,
     "call" => call,
     "slice" => slice,
+    "time_inputs" => time_inputs,
     "collect" => collect_now,
     "settle" => settle,
     "inspect" => inspect,

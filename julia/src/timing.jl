@@ -47,10 +47,20 @@ function time_calls(job::Job, @nospecialize(timer), count::Int, flush::Bool)
     return dynamic(time_burst, job, timer, count, flush)::NTuple{2, Float64}
 end
 
+function burst_of(job::Job, arguments::Vector{Any}, count::Int)
+    typed = dynamic(convert, Vector{typeof(arguments[1])}, arguments)
+    return dynamic(Burst, job.f, typed, count, job.framework.synchronize)
+end
+
 function time_burst(job::Job, @nospecialize(timer), count::Int, flush::Bool)
     framework = job.framework
-    arguments = isempty(job.pool) ? [job.arguments] : fresh_arguments(job, count)
-    burst = Burst(job.f, arguments, count, framework.synchronize)
+    allocated = Base.gc_total_bytes(Base.gc_num())
+    burst = burst_of(
+        job,
+        isempty(job.pool) ? Any[job.arguments] : fresh_arguments(job, count),
+        count,
+    )
+    job.restoring_bytes += Base.gc_total_bytes(Base.gc_num()) - allocated
     flush && flush_cache(framework)
     drain(framework)
     start_event(framework)
@@ -63,6 +73,7 @@ function time_slice(job::Job, @nospecialize(timer), request::Message)
         get(request, "singly", false)::Bool
     chunk = singly || flush ? 1 : isempty(job.pool) ? left : length(job.pool)
     walls, gc_ns, device_ns = Float64[], 0.0, 0.0
+    job.restoring_bytes = 0
     before = read_counters()
     get(request, "refill", false) && time_calls(job, timer, 1, flush)
     while left > 0
@@ -77,6 +88,9 @@ function time_slice(job::Job, @nospecialize(timer), request::Message)
         String(key) => now - before[key]
         for (key, now) in pairs(read_counters())
     )
+    # Collection is paid for by the byte, and restoring's garbage is not the function's.
+    restoring = job.restoring_bytes / max(reply["allocated_bytes"]::Int, 1)
+    reply["all_gc_ns"] = reply["all_gc_ns"]::Int * max(1 - restoring, 0.0)
     # The first slice compiles the timer, before its clock starts.
     job.timed || (reply["compile_ns"] = 0)
     job.timed && note_garbage(reply["allocated_bytes"]::Int)
@@ -85,4 +99,27 @@ function time_slice(job::Job, @nospecialize(timer), request::Message)
     reply["singles_ns"] = singly ? walls : Float64[]
     reply["live_bytes"] = live_bytes()
     return reply
+end
+
+"The least time a call, without collection, over different inputs and over copies of one."
+function time_inputs(job::Job, request::Message)
+    deadline = time_ns() + round(UInt, request["preparing_ns"]::Float64)
+    prepared(@nospecialize(descriptions)) = arguments(job, read_inputs(job, descriptions))
+    sets, ready = [Any[], Any[]], [Any[], Any[]]
+    for other in request["inputs"]::Vector
+        for (side, descriptions) in enumerate(Any[other, job.descriptions])
+            push!(sets[side], descriptions)
+            push!(ready[side], prepared(descriptions))
+        end
+        time_ns() > deadline && break
+    end
+    count, least = length(sets[1]), [Inf, Inf]
+    for number in 1:(request["passes"]::Int), side in 1:2
+        isempty(job.pool) || number == 1 || map!(prepared, ready[side], sets[side])
+        burst = burst_of(job, ready[side], count)
+        drain(job.framework)
+        wall_ns, gc_ns = dynamic(time_with_loop, burst, 1)::NTuple{2, Float64}
+        least[side] = min(least[side], (wall_ns - gc_ns) / count)
+    end
+    return message("different_ns" => least[1], "same_ns" => least[2], "count" => count)
 end

@@ -57,10 +57,10 @@ end
             Iterators.map(abs, given),
             (1, given'),
         )
-        @test XBench.laziness(result, job, String[]) !== nothing
+        @test haskey(XBench.laziness(result, job, XBench.Change[]), "lazy")
     end
     for result in (copy(given)', view(2 .* given, 1, :), sum(given))
-        @test XBench.laziness(result, job, String[]) === nothing
+        @test isempty(XBench.laziness(result, job, XBench.Change[]))
     end
 end
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from scripted import case, evidence, replicate, sample
+from scripted import called, case, evidence, replicate, sample
 from xbench.analysis.findings import CHECKS, findings_for
 from xbench.analysis.findings.context import Context
 from xbench.model.cases import Input
@@ -30,8 +30,8 @@ def julia(samples=STEADY, **more):
         (julia(status="wrong-output", reason="it differs."), "wrong-output"),
         (julia(output_dtypes={"float32"}), "dtype-differs"),
         (julia(single_precision=True), "dtype-differs"),
-        (julia(changed=["x"]), "mutates-input"),
-        (julia(lazy="a view of its input"), "lazy-output"),
+        (julia(first=called(["x"])), "mutates-input"),
+        (julia(first=called(lazy="a view of its input")), "lazy-output"),
         (julia(stale=True), "no-work"),
         (julia(unseen_and_seen_ns=(1e6, 1e3)), "no-work"),
         (julia([sample(1e5, compile_ns=5e5)] * 12), "compiles-while-timed"),
@@ -104,7 +104,13 @@ def test_speeding_up_during_warm_up_is_no_drift_but_slowing_is():
 
 
 def test_views_on_both_sides_are_a_fair_comparison():
-    assert codes(julia(lazy="a view"), evidence("python/a", STEADY, lazy="a view")) == []
+    assert (
+        codes(
+            julia(first=called(lazy="a view")),
+            evidence("python/a", STEADY, first=called(lazy="a view")),
+        )
+        == []
+    )
 
 
 def test_threads_within_the_policy_are_no_finding():
@@ -139,9 +145,9 @@ def test_a_wide_interval_is_noisy_once_the_budget_is_spent():
 
 
 def test_an_accepted_finding_keeps_its_reason():
-    subject = julia(changed=["x"])
+    subject = julia(first=called(["x"]))
     subject.variant = replace(subject.variant, accept={"mutates-input": "It is in place."})
-    (finding,) = findings_for(subject, Context(case(), [subject], subject))
+    (finding,) = findings_for(subject, Context(case(), [subject, julia()], subject))
     assert finding.accepted == "It is in place."
 
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from made_up import machine
-from scripted import case, replicate, sample
+from scripted import called, case, replicate, sample
 from xbench.analysis.case_evidence import CaseEvidence
 from xbench.analysis.results import is_finished, to_comparison
 from xbench.measure.admission import obstacle
@@ -20,7 +20,7 @@ def recorded(state):
 
 def seen(times, gc_ns=0, **more):
     """`times` has each variant's time per call in each replicate; the last one also collects."""
-    state = CaseEvidence(case(*times, **more))
+    state = CaseEvidence(case(*times, **more), checked=True)
     for name, each in times.items():
         pause = 10 * gc_ns * (name == list(times)[-1])
         state.evidence[name].replicates = [replicate([sample(ns, gc_ns=pause)] * 4) for ns in each]
@@ -92,7 +92,7 @@ def test_one_replicate_is_provisional_and_decides_nothing():
 
 def test_a_lazy_baseline_leaves_everyone_without_a_ratio():
     state = seen({"python/a": [1e2] * 5, "julia/b": scaled(1e6)})
-    state.evidence["python/a"].lazy = "a view of its input"
+    state.evidence["python/a"].first = called(lazy="a view of its input")
     assert [variant.ratio for variant in recorded(state).variants] == [None, None]
 
 

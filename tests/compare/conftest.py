@@ -3,6 +3,8 @@ import textwrap
 
 import pytest
 
+THE_MACHINES = ("noisy", "learned-input")  # these depend on the processor that runs the tests
+
 
 @pytest.fixture
 def write(tmp_path):
@@ -26,8 +28,8 @@ def compare(xbench):
         assert "Traceback" not in done.stderr
         (comparison,) = json.loads(done.stdout)["comparisons"]
         for variant in comparison["variants"]:
-            # Noise is the test machine's fault, not the code's.
-            variant["codes"] = [f["code"] for f in variant["findings"] if f["code"] != "noisy"]
+            codes = [finding["code"] for finding in variant["findings"]]
+            variant["codes"] = [code for code in codes if code not in THE_MACHINES]
             variant["comparison"] = comparison
         return {variant["name"]: variant for variant in comparison["variants"]}
 

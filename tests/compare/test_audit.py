@@ -201,3 +201,71 @@ def test_valid_code_with_other_answers_can_get_a_ratio(compare, write):
     assert unchecked["ratio"]
     assert not unchecked["comparison"]["checked"]
     assert "unchecked" in unchecked["comparison"]["summary"]
+
+
+def test_a_lucky_answer_is_wrong_and_the_reference_that_stands_still_is_not_blamed(compare, write):
+    write("d.py", "def top(k): return int(k.max())\ndef guess(k): return int(k[:12].max())")
+    inputs = ("--input", "k=integers(10000,low=0,high=9)", "--seed", "9")
+    found = compare("d.py:top", "d.py:guess", *inputs, exits=1)
+    assert codes(found) == {"d.py:top": [], "d.py:guess": ["wrong-output"]}
+    assert found["d.py:guess"]["reason"].startswith("on a second set")
+
+
+def test_a_disagreement_on_nudged_numbers_is_reported(compare, write):
+    write("n.py", "def half(n): return n / 2\ndef floored(n): return n // 2 + n % 2 * 7")
+    found = compare("n.py:half", "n.py:floored", "--input", "n=10")["n.py:floored"]
+    assert found["ratio"]
+    assert any("n.py:floored disagrees" in note for note in found["comparison"]["notes"])
+
+
+def test_work_put_off_is_lazy_and_a_view_that_work_has_chosen_is_not(compare, write):
+    write(
+        "v.py",
+        """
+        import numpy as np
+        def copied(a): return a[np.sin(a).sum(1).argmin()].copy()
+        def row(a): return a[np.sin(a).sum(1).argmin()]
+        class Later:
+            def __init__(self, a): self.a = a
+            def __array__(self, dtype=None, copy=None): return copied(self.a)
+        class Ready:
+            def __init__(self, a): self.row = copied(a)
+            def __array__(self, dtype=None, copy=None): return self.row
+        """,
+    )
+    write(
+        "v.jl",
+        """
+        best(a) = argmin(i -> sum(sin, view(a, i, :)), axes(a, 1))
+        row(a) = view(a, best(a), :)
+        struct Later <: AbstractVector{Float64}
+            a::Matrix{Float64}
+        end
+        Base.size(later::Later) = (size(later.a, 2),)
+        Base.getindex(later::Later, j::Int) = later.a[best(later.a), j]
+        """,
+    )
+    expected = {name: [] for name in ("v.py:copied", "v.py:row", "v.py:Ready", "v.jl:row")}
+    expected |= {name: ["lazy-output"] for name in ("v.py:Later", "v.jl:Later")}
+    assert codes(compare(*expected, "--input", "a=uniform(5000,8)")) == expected
+
+
+def test_a_cost_that_the_slices_miss_shows_in_a_sustained_run(compare, write):
+    write(
+        "s.py",
+        """
+        import itertools, time
+        def spin(ms):
+            end = time.thread_time() + ms / 1000
+            while time.thread_time() < end: pass
+        def steady(k): return spin(2) or k
+        def flushes(k, calls=itertools.count(1)):
+            return spin(1 + 1200 * (next(calls) % 400 == 0)) or k
+        """,
+    )
+    steady, flushes = compare(
+        "s.py:steady", "s.py:flushes", "--input", "k=1", "--sustain", 4
+    ).values()
+    assert (steady["codes"], flushes["codes"]) == ([], ["rare-cost"])
+    assert steady["calls_seen"] > 100
+    assert "In a long run, s.py:flushes is" in steady["comparison"]["summary"]

@@ -45,7 +45,9 @@ def test_the_wheel_holds_one_package_with_every_file_that_it_reads(wheel):
         names = set(file.namelist())
     assert {name.split("/")[0] for name in names if ".dist-info/" not in name} == {"xbench"}
     places = {"orchestrator/xbench": "xbench"}
-    places |= {name: f"xbench/data/{name}" for name in ("docs", "julia", "python_impls", "workloads")}
+    places |= {
+        name: f"xbench/data/{name}" for name in ("docs", "julia", "python_impls", "workloads")
+    }
     expected = {
         f"{place}/{path.relative_to(ROOT / source)}"
         for source, place in places.items()

@@ -39,11 +39,12 @@ def measured(times, machine=None, replicates=5, n=10, **more):
     variants = tuple(scripted.variant(name, role=ROLES.get(name, "contender")) for name in times)
     case = scripted.case(*times, params={"n": n}, inputs=(Input("x", "uniform", (n,)),), **more)
     state = CaseEvidence(replace(case, variants=variants), replicates=replicates, complete=True)
+    state.checked = True
     for number, (name, ns) in enumerate(times.items()):
         evidence = state.evidence[name]
         wobble = [1 + 0.002 * ((each + number) % 5 - 2) for each in range(replicates)]
         evidence.replicates = [scripted.replicate([scripted.sample(ns * w)] * 4) for w in wobble]
-        evidence.lazy = "a view of its input" if "lazy" in name else None
+        evidence.first = scripted.called(lazy="a view of its input") if "lazy" in name else None
         if "broken" in name:
             evidence.end("failed", "It broke.")
     return to_comparison(state, machine or made_up.machine())

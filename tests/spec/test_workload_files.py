@@ -142,7 +142,7 @@ def test_checks_come_from_the_file_and_options_override_them(edit, here):
     assert case_of().check == Check(True, 1e-3, 0, close)
     assert case_of(rtol="0.1").check == Check(True, 0.1, 0, close)
     assert not case_of(check="none").check.enabled
-    assert {variant.output for variant in case_of().variants} == {"x"}
+    assert {variant.outputs for variant in case_of().variants} == {("x",)}
 
 
 def test_a_variant_adds_to_the_findings_that_the_workload_accepts(edit):

@@ -33,3 +33,9 @@ halves(x) = (x ./ 2, 3)
 allocates(x) = sum(ones(100_000))
 
 waits(x) = Libc.systemsleep(0.01)
+
+waits_if_large(x) = x[1] > 0 && waits(x) == 0
+
+copied(x) = copy(x)
+
+with_buffer(x) = (counted(x); (zero(x), x))

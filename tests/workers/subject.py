@@ -57,3 +57,17 @@ def allocates(x):
 
 def waits(x):
     time.sleep(0.01)
+
+
+def waits_if_large(x):
+    if x[0]:
+        waits(x)
+
+
+def copied(x):
+    return x.copy()
+
+
+def with_buffer(x):
+    counted(x)
+    return np.zeros_like(x), x

@@ -11,7 +11,15 @@ import pytest
 from scripted import case
 from xbench.measure.pool import WorkerPool
 from xbench.model.cases import Function, Policies, Variant
-from xbench.model.protocol import Bind, Call, Describe, FlushSubnormals, Inspect, TimeSlice
+from xbench.model.protocol import (
+    Bind,
+    Call,
+    Describe,
+    FlushSubnormals,
+    Inspect,
+    TimeInputs,
+    TimeSlice,
+)
 from xbench.runtimes.process import WorkerError
 from xbench.runtimes.registry import runtime_for
 from xbench.worker import values
@@ -58,6 +66,7 @@ def test_policies_are_read_back_as_they_were_set(subject):
     assert {count for name, count in policies.items() if name.endswith("_threads")} == {1}
     assert policies["allocator"] == ("fixed" if sys.platform == "linux" else "system")
     assert (policies["gc_enabled"], policies["math"]) == (True, "ieee")
+    assert policies.get("huge_pages") == ("off" if sys.platform == "linux" else None)
     assert described.software["blas"]
     assert 10e6 < described.peak_bytes < 2e9
 
@@ -111,7 +120,7 @@ def test_an_error_names_the_users_line_and_the_worker_goes_on(subject):
     subject.bind("throws", ONES)
     with pytest.raises(WorkerError, match=rf"subject\.(py|jl):{line}: .*no good"):
         subject.call()
-    with pytest.raises(WorkerError, match=r"has no function 'thros'\..*throws"):
+    with pytest.raises(WorkerError, match=r"has no function 'thros'\. (Did|It has)"):
         subject.bind("thros", ONES)
     with pytest.raises(WorkerError, match=r"subject\.(py|jl):\d+: .*one input for each argument"):
         subject.bind("throws", ONES, ONES)
@@ -120,7 +129,7 @@ def test_an_error_names_the_users_line_and_the_worker_goes_on(subject):
 def test_a_function_that_changes_its_input_gets_a_fresh_one_for_every_call(subject):
     subject.bind("doubles_in_place", ONES)
     first = subject.call()
-    assert (first.changed, first.lazy) == (["x0"], None)
+    assert ([change["name"] for change in first.changes], first.lazy) == (["x0"], None)
     subject.worker.request(TimeSlice(calls=1000, refill=True))
     subject.worker.request(Inspect())
     assert subject.call(inputs=subject.described([ONES])).value.tolist() == [2] * 4
@@ -128,9 +137,11 @@ def test_a_function_that_changes_its_input_gets_a_fresh_one_for_every_call(subje
 
 @pytest.mark.parametrize("function", ["fills", "returns"])
 def test_an_output_buffer_is_the_result_and_may_be_left_out(subject, function):
-    subject.bind(function, np.zeros(4), ONES, output=0)
+    subject.bind(function, np.zeros(4), ONES, outputs=[0])
     reply = subject.call()
-    assert (reply.value.tolist(), reply.changed, reply.lazy) == ([2] * 4, [], None)
+    assert all(change["declared"] and change["write_only"] for change in reply.changes)
+    answer = values.read(reply.changes[0]["value"]) if function == "fills" else reply.value
+    assert (answer.tolist(), reply.lazy) == ([2] * 4, None)
 
 
 def test_a_preparation_step_supplies_the_arguments(subject):
@@ -150,3 +161,34 @@ def test_flushing_subnormals_can_be_turned_on_and_off(subject):
         assert subject.worker.request(Describe()).policies["math"] == (
             math if supported else "ieee"
         )
+
+
+@pytest.mark.parametrize("fields", [{"outputs": [0]}, {"prepare": "copied"}])
+def test_an_output_or_a_prepared_argument_that_is_also_read_is_restored(subject, fields):
+    subject.bind("doubles_in_place", ONES, **fields)
+    (change,) = subject.call().changes
+    assert (change["returned"], change["write_only"]) == (True, False)
+    subject.worker.request(TimeSlice(calls=300, refill=True))
+    assert subject.call().value.tolist() == [2] * 4
+
+
+def test_a_prepared_buffer_that_is_only_written_is_kept(subject):
+    subject.bind("fills", ONES, prepare="with_buffer")
+    assert [change["write_only"] for change in subject.call().changes] == [True]
+    subject.bind("counted", ONES)
+    before = subject.call().value
+    subject.bind("fills", ONES, prepare="with_buffer")
+    subject.call()
+    subject.worker.request(TimeSlice(calls=100))
+    subject.bind("counted", ONES)
+    assert subject.call().value - before < 5  # `with_buffer` counts its calls too
+
+
+def test_other_inputs_are_timed_against_copies_of_the_bound_one(subject):
+    subject.bind("waits_if_large", np.zeros(4))
+    subject.call()
+    timed = subject.worker.request(
+        TimeInputs([[values.write(ONES, str(subject.folder / "other"))]] * 3, 2, 60e9)
+    )
+    assert timed.count == 3
+    assert timed.different_ns > 10e6 > 5 * timed.same_ns

@@ -18,6 +18,7 @@ class CaseEvidence:
     replicates: int = 0
     rounds_redone: int = 0
     disturbed: bool = False
+    checked: bool = False  # an answer has been held against another variant's
     spent_s: float = 0.0
     complete: bool = False
     notes: list[str] = field(default_factory=list)
@@ -45,6 +46,9 @@ class CaseEvidence:
     def add_note(self, note: str | None) -> None:
         if note and note not in self.notes:
             self.notes.append(note)
+
+    def not_audited(self, step: str) -> None:
+        self.add_note(f"Not audited: {step.rstrip('.')}.")
 
     def end(self, status: Status, reason: str) -> None:
         """Give up on every variant."""

@@ -1,13 +1,15 @@
 """All that has been seen of one variant in one case. Results and findings are drawn from it."""
 
 from dataclasses import dataclass, field
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 from typing import Any
 
-from xbench.analysis.samples import Replicate, Sample
+from xbench.analysis.samples import Replicate, Sample, Sustained
 from xbench.model.cases import Scalar, Variant
-from xbench.model.protocol import Inspection
+from xbench.model.protocol import Called, Inspection, TimedInputs
 from xbench.model.results import Status
+
+DEFERRED_SHARE = 0.5
 
 
 @dataclass(eq=False)
@@ -26,12 +28,14 @@ class Evidence:
     software: dict[str, str] = field(default_factory=dict)
     inspection: Inspection = field(default_factory=Inspection)
     # From the audit.
-    changed: list[str] = field(default_factory=list)
-    lazy: str | None = None
+    first: Called | None = None  # its very first call
     output_dtypes: set[str] = field(default_factory=set)
     output_arrays: int = 0
     single_precision: bool = False
     stale: bool = False  # its answer did not follow its inputs
+    differs_when_nudged: str | None = None
+    other_inputs: TimedInputs | None = None
+    sustained: Sustained | None = None
     unseen_and_seen_ns: tuple[float, float] | None = None
     dispatch_sites: list[dict[str, Any]] = field(default_factory=list)
     uses_blas: bool = False
@@ -59,8 +63,38 @@ class Evidence:
         return [sample for replicate in self.replicates for sample in replicate.kept_samples]
 
     @property
+    def calls_ns(self) -> list[float]:
+        """Each call's time where they were timed singly, else each slice's mean."""
+        return self.singles_ns or [sample.call_ns for sample in self.samples]
+
+    @property
     def min_ns(self) -> float:
-        return min(self.singles_ns or [sample.call_ns for sample in self.samples])
+        return min(self.calls_ns)
+
+    @property
+    def median_ns(self) -> float:
+        return median(self.calls_ns)
+
+    @property
+    def calls_seen(self) -> int:
+        """How many calls a process made while it was watched. A rarer cost can go unseen."""
+        counts = [sum(sample.all_calls for sample in each.samples) for each in self.replicates]
+        return max(round(median(counts)), self.sustained.calls if self.sustained else 0)
+
+    @property
+    def lazy(self) -> str | None:
+        """What its result leaves to be computed, unless that is little beside the call itself."""
+        if self.first is None:
+            return None
+        deferred_ns = self.first.deferred_ns
+        slight = deferred_ns is not None and deferred_ns < DEFERRED_SHARE * self.work_ns
+        return None if slight else self.first.lazy
+
+    @property
+    def changed(self) -> list[str]:
+        """The arguments that it works on in place. A buffer that it made for itself is not one."""
+        changes = self.first.changes if self.first else []
+        return [c["name"] for c in changes if not (c["prepared"] and c["write_only"])]
 
     def note(self, name: str, figure: float) -> None:
         self.figures.setdefault(name, []).append(figure)

@@ -37,6 +37,8 @@ def is_finished(state: CaseEvidence) -> bool:
     if stopping.quick or state.spent_s >= stopping.budget_s or not state.due:
         return True
     judged = [e for e in context.timed if not skipped_work(findings_for(e, context))]
+    if context.alone:  # there is no ratio, so the time itself must settle
+        return is_precise(context.baseline.times_ns, stopping.precision)
     if context.baseline not in judged:
         return state.replicates >= MIN_REPLICATES
     return state.replicates >= MIN_REPLICATES and all(
@@ -53,6 +55,7 @@ def _context(state: CaseEvidence) -> Context:
         case=state.case,
         timed=[evidence for evidence in state.compared if evidence.timed],
         baseline=baseline,
+        alone=baseline.timed and sum(e.status != "skipped" for e in state.compared) == 1,
         disturbed=state.disturbed,
         out_of_time=state.spent_s >= state.case.stopping.budget_s,
     )
@@ -62,7 +65,6 @@ def to_comparison(state: CaseEvidence, machine: Machine) -> Comparison:
     case, context = state.case, _context(state)
     results = [_result(state, evidence, context) for evidence in state.compared]
     baseline = context.baseline.variant.name
-    answered = sum(e.status in ("ok", "wrong-output") for e in state.evidence.values())
     comparison = Comparison(
         comparison_id=state.comparison_id,
         case_id=case_id(case),
@@ -85,7 +87,7 @@ def to_comparison(state: CaseEvidence, machine: Machine) -> Comparison:
         tolerance=case.stopping.tolerance,
         complete=state.complete,
         provisional=bool(context.timed) and state.replicates < 2,
-        checked=case.check.enabled and (answered > 1 or not context.timed),
+        checked=state.checked,
         adhoc=case.adhoc,
         description=case.description,
         maths=case.maths,
@@ -110,6 +112,12 @@ def _notes(state: CaseEvidence, context: Context) -> list[str]:
         notes.append(
             f"{case.baseline} was skipped, so {context.baseline.variant.name} is the baseline."
         )
+    notes += [
+        f"On slightly changed inputs, which may not be valid ones, {evidence.variant.name} "
+        f"disagrees with the reference: {evidence.differs_when_nudged}"
+        for evidence in context.timed
+        if evidence.differs_when_nudged
+    ]
     if case.device != "cpu":
         notes.append(UNTESTED_GPU)
     if case.policies.gc == "off":
@@ -143,14 +151,14 @@ def _result(state: CaseEvidence, evidence: Evidence, context: Context) -> Varian
         return result
     figures = {name: float(median(values)) for name, values in evidence.figures.items()}
     time_ns, low, high = log_interval(evidence.times_ns)
-    per_call = evidence.singles_ns or [sample.call_ns for sample in evidence.samples]
     peak = figures.get("peak_memory_bytes")
     return replace(
         result,
         time_ns=time_ns,
         time_ci=(low, high) if len(evidence.replicates) > 1 else None,
-        median_ns=float(median(per_call)),
-        min_ns=float(min(per_call)),
+        median_ns=float(evidence.median_ns),
+        min_ns=float(evidence.min_ns),
+        calls_seen=evidence.calls_seen,
         time_without_gc_ns=evidence.work_ns,
         first_call_ns=figures.get("first_call_ns"),
         compile_ns=figures.get("compile_ns"),
@@ -160,7 +168,8 @@ def _result(state: CaseEvidence, evidence: Evidence, context: Context) -> Varian
         peak_memory_bytes=None if peak is None else int(peak),
         replicate_times_ns=tuple(evidence.times_ns),
         metrics={k: v for k, v in figures.items() if k not in _OWN_COLUMNS}
-        | _percentiles(evidence),
+        | _percentiles(evidence)
+        | _other_times(evidence),
         slices=tuple(_slices(evidence)),
     )
 
@@ -168,6 +177,13 @@ def _result(state: CaseEvidence, evidence: Evidence, context: Context) -> Varian
 def _percentiles(evidence: Evidence) -> dict[str, float]:
     levels = (50, 90, 99) if evidence.singles_ns else ()
     return {f"p{level}_ns": float(np.percentile(evidence.singles_ns, level)) for level in levels}
+
+
+def _other_times(evidence: Evidence) -> dict[str, float]:
+    times = {"sustained_ns": evidence.sustained.mean_ns} if evidence.sustained else {}
+    if timed := evidence.other_inputs:
+        times |= {"same_input_ns": timed.same_ns, "different_inputs_ns": timed.different_ns}
+    return times
 
 
 def _slices(evidence: Evidence) -> list[Slice]:

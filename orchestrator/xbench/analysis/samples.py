@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import fmean, median
 
 from xbench.model.protocol import Timed
 
 PREEMPTED_RATIO = 1.05
 WHOLE_CYCLES = 2
+RARE_SHARE = 0.02  # of a sustained run, that one slice must add to count as a rare cost
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -101,3 +103,25 @@ def summarise(
         work_ns=work / sum(samples[i].calls for i in chosen),
         gc_ns=collecting / sum(samples[i].all_calls for i in cycles),
     )
+
+
+@dataclass(frozen=True)
+class Sustained:
+    """One long run of calls."""
+
+    mean_ns: float
+    median_ns: float
+    calls: int
+
+
+def summarise_sustained(samples: Sequence[Sample]) -> Sustained:
+    """Where a rare cost came several times, the mean is over whole cycles of it."""
+    typical = median(sample.call_ns for sample in samples)
+    excess = [(sample.call_ns - typical) * sample.calls for sample in samples]
+    total = sum(sample.call_ns * sample.calls for sample in samples)
+    large = max(max(excess) / 2, RARE_SHARE * total)
+    rare = [index for index, ns in enumerate(excess) if ns > large]
+    whole = len(rare) > 1 and rare[-1] - rare[0] >= len(samples) / 3
+    counted = samples[rare[0] + 1 : rare[-1] + 1] if whole else samples
+    mean_ns = fmean([s.call_ns for s in counted], weights=[s.calls for s in counted])
+    return Sustained(mean_ns, typical, sum(sample.calls for sample in samples))

@@ -1,11 +1,12 @@
 """The closing sentences of a comparison."""
 
 import math
+from collections.abc import Iterator
 
 from xbench.analysis.ranking import TITLES, best_of, break_even, fastest, head_to_head
 from xbench.analysis.statistics import log_interval, paired_ratios, verdict
 from xbench.model.results import Comparison, VariantResult
-from xbench.units import digits
+from xbench.units import digits, duration
 
 
 def summary_of(comparison: Comparison) -> str:
@@ -20,9 +21,9 @@ def summary_of(comparison: Comparison) -> str:
         against = _sentence(rival, ally, comparison, repays=False).replace(rival.name, "it", 1)
         sentences.append(f"Against {TITLES[baseline.language]}'s best, {against}")
         named.append(ally)
-    return " ".join(
-        filter(None, [*sentences, _without_gc(rival, baseline), *_caveats(comparison, named)])
-    )
+    sentences.append(_without_gc(rival, baseline))
+    sentences += (text for other in named[1:] for text in _other_answers(rival, other))
+    return " ".join(filter(None, [*sentences, *_caveats(comparison, named)]))
 
 
 def _main_rival(comparison: Comparison, baseline: VariantResult) -> VariantResult | None:
@@ -95,6 +96,29 @@ def _without_gc(one: VariantResult, other: VariantResult) -> str:
     return f"Leaving out collection, {one.name} is {digits(max(bare, 1 / bare))}× {word}."
 
 
+def _other_answers(one: VariantResult, other: VariantResult) -> Iterator[str]:
+    """The ratio on inputs that are not learned, if another side wins, and in a long run."""
+    assert one.time_ns and other.time_ns
+    codes = {finding.code for side in (one, other) for finding in side.findings}
+    ratio = one.time_ns / other.time_ns
+    unseen = ratio * _unlearned(one) / _unlearned(other)
+    if "learned-input" in codes and (unseen < 1) != (ratio < 1):
+        yield f"On inputs not seen before, {_plainly(one, other, unseen)}"
+    ours, theirs = (side.metrics.get("sustained_ns") for side in (one, other))
+    if "rare-cost" in codes and ours and theirs:
+        yield f"In a long run, {_plainly(one, other, ours / theirs)}"
+
+
+def _unlearned(variant: VariantResult) -> float:
+    times = variant.metrics
+    return times.get("different_inputs_ns", 1) / (times.get("same_input_ns") or 1)
+
+
+def _plainly(one: VariantResult, other: VariantResult, ratio: float) -> str:
+    word = "faster" if ratio < 1 else "slower"
+    return f"{one.name} is {digits(max(ratio, 1 / ratio))}× {word} than {other.name}."
+
+
 def _caveats(comparison: Comparison, named: list[VariantResult]) -> list[str]:
     caveats = []
     flagged = [
@@ -120,7 +144,9 @@ def _why_no_ratio(comparison: Comparison, baseline: VariantResult) -> str:
         else [v for v in comparison.variants if v is not baseline and not v.comparable]
     )
     if not unrated:
-        return f"{baseline.name} was measured alone, so there is no ratio."
+        interval = " to ".join(map(duration, baseline.time_ci or ()))
+        takes = f"takes {duration(baseline.time_ns or 0)}" + f" ({interval})" * bool(interval)
+        return f"{baseline.name} {takes}. It was measured alone, so there is no ratio."
     return f"There is no ratio: {'; '.join(map(_trouble, unrated))}."
 
 

@@ -76,6 +76,7 @@ def estimate_seconds(cases: Iterable[Case]) -> float:
         for case in batch:
             each = len(case.variants) * (0.2 + 3e-8 * input_bytes(case))
             total += min(replicates * each, case.stopping.budget_s + each)
+            total += len(case.variants) * (case.stopping.sustain_s or 0)
     return total
 
 

@@ -1,8 +1,10 @@
-"""Figures beside the headline: what the worker reads back, device times, and asides."""
+"""Figures beside the headline: what the worker reads back, device times, sustained runs, asides."""
 
+import time
 from dataclasses import replace
 from statistics import median
 
+from xbench.analysis.samples import summarise_sustained
 from xbench.measure.runner import Runner
 from xbench.measure.side import Side, binding
 from xbench.measure.state import CaseState
@@ -43,12 +45,24 @@ def time_device(side: Side, runner: Runner) -> None:
     side.evidence.note("latency_ns", median(reply.singles_ns))
 
 
+def sustain(state: CaseState, side: Side, runner: Runner) -> None:
+    """Run it with no rival between its slices, for as long as --sustain asks."""
+    if not (seconds := state.case.stopping.sustain_s):
+        return
+    start, samples = time.monotonic(), [runner.slice()]
+    while time.monotonic() < start + seconds:
+        samples.append(runner.slice())
+    side.evidence.sustained = summarise_sustained(samples)
+    state.spent_s -= time.monotonic() - start  # it comes on top of the budget
+
+
 def time_asides(state: CaseState, side: Side) -> None:
     """These are for scale: they are neither interleaved nor checked, and may fail alone."""
     variant, worker = side.evidence.variant, side.worker
     for aside in variant.asides if state.replicates < ASIDE_REPLICATES else ():
         bind = binding(state.case, variant, state.inputs[0])
         bind = replace(bind, function=aside.function, autograd=[], torch_compile=False)
+        bind = replace(bind, watched=False)  # an aside may time the next step of a running task
         try:
             worker.request(replace(bind, prepare=aside.prepare or variant.prepare))
             worker.request(Call())

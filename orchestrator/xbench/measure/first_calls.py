@@ -1,20 +1,15 @@
-"""Binds each variant to the inputs, times its first call apart, and checks the answer."""
+"""Binds each variant to the inputs, and times its first call apart."""
 
 import contextlib
-from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
-from xbench.analysis.agreement import subnormal_share
-from xbench.measure.gradients import forward_of, gradient_error
 from xbench.measure.helper import Helper
 from xbench.measure.inputs import input_bytes
 from xbench.measure.pool import WorkerPool
 from xbench.measure.side import Side, binding, isolated, still_ok
 from xbench.measure.state import CaseState
-from xbench.model.protocol import Call, Value
+from xbench.model.protocol import Call
 from xbench.runtimes.process import Worker
-from xbench.worker.values import read_output
 
 QUICK_FIRST_CALL_NS = 0.2e9  # a slower one is timed once; after that it runs beside the others
 RECHECK_BELOW_BYTES = 8 << 20  # larger answers are checked in the first replicate only
@@ -58,8 +53,7 @@ def call_first(state: CaseState, sides: list[Side], cores: list[int]) -> None:
     def receive(side: Side) -> None:
         with isolated(side.evidence):
             side.first = side.worker.receive(Call())
-            side.evidence.changed = side.evidence.changed or side.first.changed
-            side.evidence.lazy = side.first.lazy
+            side.evidence.first = side.evidence.first or side.first
 
     alone = [side for side in sides if _is_timed(side)]
     together = [side for side in sides if not _is_timed(side)]
@@ -99,70 +93,3 @@ def _blas_bytes(worker: Worker) -> int:
             elif inside and line.startswith(b"Rss:"):
                 total += int(line.split()[1])
     return total
-
-
-def check_first_outputs(state: CaseState, sides: list[Side], helper: Helper) -> None:
-    for side in still_ok(sides):
-        if (output := side.first.output) is None:
-            continue
-        with isolated(side.evidence):
-            if not state.replicates:
-                side.evidence.output_dtypes = set(_sized_dtypes(output))
-                side.evidence.output_arrays = _count_arrays(output)
-                given = tuple(map(read_output, [output, *state.inputs[0]]))
-                side.evidence.subnormal_share = subnormal_share(given)
-            if state.expected is None:
-                _adopt_reference(state, side, helper)
-            else:
-                judge_output(state, side, helper, output, state.expected)
-
-
-def _adopt_reference(state: CaseState, side: Side, helper: Helper) -> None:
-    """The first variant to give an answer sets the one expected, if its gradient holds up."""
-    variant = side.evidence.variant
-    gradient = state.case.gradient
-    if gradient and not (gradient.small_inputs and forward_of(variant)):
-        state.add_note("Gradients were checked against each other, not against finite differences.")
-    elif gradient and (error := gradient_error(state.case, variant, helper, state.folder / "fd")):
-        side.evidence.end("wrong-output", error)
-        return
-    state.expected, state.reference = side.first.output, variant.name
-    if variant.name != state.case.reference.name:
-        named = state.case.reference.name
-        state.add_note(
-            f"The reference {named} gave no answer to go by, so {variant.name} stood in."
-        )
-
-
-def judge_output(
-    state: CaseState,
-    side: Side,
-    helper: Helper,
-    actual: Value,
-    expected: Value,
-    when: str = "",
-) -> None:
-    case = state.case
-    # A user's check may expect the two sides to differ, which the reference does not from itself.
-    reference = state.evidence[state.reference or side.name].variant
-    is_reference = side.evidence.variant.function == reference.function and case.check.function
-    usual = replace(case, check=replace(case.check, function=None))
-    if is_reference and not helper.agreement(usual, actual, expected).difference:
-        return
-    found = helper.agreement(case, actual, expected)
-    if found.difference:
-        side.evidence.end("wrong-output", when + found.difference)
-    elif found.single:
-        blamed = state.reference if found.single == "reference" else side.name
-        state.evidence[blamed or side.name].single_precision = True
-
-
-def _sized_dtypes(output: Value) -> Iterator[str]:
-    if output["kind"] == "array" and output.get("sized", True):
-        yield output["dtype"]
-    for item in output.get("items", ()):
-        yield from _sized_dtypes(item)
-
-
-def _count_arrays(output: Value) -> int:
-    return bool(output.get("shape")) + sum(map(_count_arrays, output.get("items", ())))

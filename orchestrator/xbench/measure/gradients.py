@@ -38,7 +38,7 @@ def gradient_error(case: Case, variant: Variant, helper: Helper, folder: Path) -
     returned = answer()
     if not isinstance(returned, tuple) or len(returned) != 1 + len(case.gradient.wrt):
         return f"it must return the result, then a gradient for {', '.join(case.gradient.wrt)}."
-    worker.request(Bind(forward, bind.names[:-1], inputs[:-1], output=bind.output))
+    worker.request(Bind(forward, bind.names[:-1], inputs[:-1], outputs=bind.outputs))
     incoming = values.read(inputs[-1])
 
     def objective(position: int, value: Any) -> float:

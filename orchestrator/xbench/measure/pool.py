@@ -123,6 +123,11 @@ class WorkerPool:
                 with contextlib.suppress(WorkerError):  # `ready` meets it again, and reports it
                     self.load(case, variant)
 
+    def stop(self, variant: Variant) -> None:
+        """The next use of this variant then gets a fresh process."""
+        if pooled := self._workers.pop(process_key(variant), None):
+            pooled.worker.stop()
+
     def make_room(self, cores: list[int]) -> None:
         """Have used workers drop the last case, and let them load the next on any core."""
         for pooled in self._workers.values():

@@ -4,9 +4,10 @@ import random
 import time
 
 from xbench.measure.audit import audit
-from xbench.measure.extras import read_back, time_asides, time_device
-from xbench.measure.first_calls import call_first, check_first_outputs, enter
+from xbench.measure.extras import read_back, sustain, time_asides, time_device
+from xbench.measure.first_calls import call_first, enter
 from xbench.measure.helper import Helper
+from xbench.measure.outputs import check_first_outputs
 from xbench.measure.pool import WorkerPool
 from xbench.measure.rounds import Pace, Rounds
 from xbench.measure.runner import Runner
@@ -32,6 +33,9 @@ def measure_replicate(
             if side.waits:
                 time_device(side, runners[side.name])
     if not state.replicates:
+        for side in still_ok(timed):
+            with isolated(side.evidence):
+                sustain(state, side, runners[side.name])
         start = time.monotonic()
         audit(state, sides, helper)
         state.audit_s = time.monotonic() - start

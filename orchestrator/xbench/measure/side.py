@@ -51,7 +51,7 @@ def binding(case: Case, variant: Variant, inputs: list[Value]) -> Bind:
         mode=case.mode,
         names=names,
         inputs=inputs,
-        output=names.index(variant.output) if variant.output in names else None,
+        outputs=[index for index, name in enumerate(names) if name in variant.outputs],
         autograd=[names.index(name) for name in wrt],
         torch_compile=asked and FRAMEWORKS[variant.framework].compiles,
     )

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from xbench.analysis.answers import Answer
 from xbench.analysis.case_evidence import CaseEvidence
 from xbench.model.protocol import Value
 from xbench.runtimes.origins import origin
@@ -13,7 +14,8 @@ from xbench.runtimes.sources import read_source
 class CaseState(CaseEvidence):
     folder: Path
     inputs: dict[int, list[Value]] = field(default_factory=dict)  # by draw
-    expected: Value | None = None  # the reference's output on draw 0
+    expected: Answer | None = None  # the reference's, on draw 0
+    has_substance: bool = False  # it holds something to compare
     reference: str | None = None  # who gave it
     audit_s: float = 0.0
 

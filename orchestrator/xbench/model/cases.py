@@ -80,7 +80,7 @@ class Variant:
     python: Path | None = None  # None: the active virtual environment, else xbench's
     python_path: tuple[Path, ...] = ()  # folders to import from before any other
     julia_project: Path | None = None
-    output: str | None = None  # the input it writes its result into; left out if f does not take it
+    outputs: tuple[str, ...] = ()  # inputs that it writes into; left out if f does not take them
     asides: tuple[Aside, ...] = ()
     accept: dict[str, str] = field(default_factory=dict)  # finding code → reason
     skip_reason: str | None = None
@@ -157,6 +157,7 @@ class Stopping:
     tolerance: float = 0.05
     budget_s: float = 60.0
     quick: bool = False
+    sustain_s: float | None = None  # also run each variant unbroken for this long
     timeout_s: float = 120.0  # for one call
     compile_timeout_s: float = 600.0  # for starting a worker, loading, and compiling
 

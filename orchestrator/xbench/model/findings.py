@@ -17,6 +17,8 @@ FindingCode = Literal[
     "subnormals",
     "different-blas",
     "noisy",
+    "learned-input",
+    "rare-cost",
 ]
 
 # Those that a workload's `accept` may name.

@@ -4,7 +4,7 @@ Field names are the keys on the wire, where None is left out. docs/architecture.
 """
 
 from dataclasses import dataclass, field, fields
-from typing import Any, ClassVar, Generic, Literal, TypeVar, get_args
+from typing import Any, ClassVar, Generic, Literal, NotRequired, TypedDict, TypeVar, get_args
 
 from xbench.model.cases import Mode, Scalar
 
@@ -47,6 +47,7 @@ class Configure(Request[Started]):
     gc: str
     device: str
     tf32: bool
+    allocator: str
     ballast_bytes: int
     timer: str = "loop"
     threadpoolctl: str | None = None  # its file, since the user's interpreter may not have it
@@ -84,7 +85,8 @@ class Bind(Request[Bound]):
     inputs: list[Value]
     prepare: str | None = None
     mode: Mode = "forward"
-    output: int | None = None
+    outputs: list[int] = field(default_factory=list)
+    watched: bool = True  # False: prepared arguments keep their state from call to call
     autograd: list[int] = field(default_factory=list)
     torch_compile: bool = False
 
@@ -94,12 +96,26 @@ class Release(Request[Done]):
     op = "release"
 
 
+class Change(TypedDict):
+    """An argument that a call changed, or that is declared as an output."""
+
+    name: str
+    prepared: bool  # the preparation step made it
+    declared: bool
+    touched: bool  # False for an output that the call left as it was
+    returned: bool  # the result holds it, or a view of it
+    write_only: bool  # the call was seen not to depend on what it held
+    value: NotRequired[Value]
+
+
 @dataclass(frozen=True)
 class Called:
     wall_ns: float
     compile_ns: float
-    changed: list[str]
-    lazy: str | None = None
+    changes: list[Change]
+    returns_arguments: bool  # the result is no more than changed arguments
+    lazy: str | None = None  # what in the result may be still to compute
+    deferred_ns: float | None = None  # how long that takes, where it can be timed
     output: Value | None = None
 
 
@@ -145,6 +161,29 @@ class TimeSlice(Request[Timed]):
     refill: bool = False  # one untimed call first, which refills the caches
     singly: bool = False
     flush_l2: bool = False
+
+    @property
+    def calls_allowed(self) -> float:
+        return 2
+
+
+@dataclass(frozen=True)
+class TimedInputs:
+    """The least time a call, without collection."""
+
+    different_ns: float
+    same_ns: float
+    count: int
+
+
+@dataclass(frozen=True)
+class TimeInputs(Request[TimedInputs]):
+    """Time passes over these inputs, in turns with passes over as many copies of the bound ones."""
+
+    op = "time_inputs"
+    inputs: list[list[Value]]
+    passes: int
+    preparing_ns: float  # it makes do with the inputs that it has read by then
 
     @property
     def calls_allowed(self) -> float:

@@ -23,6 +23,7 @@ DEVICE_FIGURES = {
     "event_ns": "device time",
     "latency_ns": "latency",
     "transfer_ns": "transfer",
+    "sustained_ns": "sustained",
     "p50_ns": "p50",
     "p90_ns": "p90",
     "p99_ns": "p99",
@@ -104,7 +105,7 @@ def heading(comparison: Comparison) -> str:
         facts.append(f"on {c.machine.name} ({c.machine.cpu})")
     marks = {
         "provisional": c.provisional,
-        "unchecked": not c.checked,
+        "unchecked": not c.checked and any(variant.time_ns for variant in c.variants),
         "not finished": not c.complete,
         f"imported from {c.imported_from}": c.imported_from,
     }
@@ -129,10 +130,16 @@ def ratio_table(comparison: Comparison) -> Table:
             plain(variant.name),
             _or_dash(variant.time_ns),
             "–" if variant.ratio is None else digits(variant.ratio),
-            span(*variant.ratio_ci) if variant.ratio_ci else "–",
+            _interval(variant, alone=len(comparison.variants) == 1),
             Text(word, STYLES.get(word, "" if variant.status == "ok" else "red")),
         )
     return table
+
+
+def _interval(variant: VariantResult, alone: bool) -> str:
+    if alone and variant.time_ci:
+        return " – ".join(map(duration, variant.time_ci))
+    return span(*variant.ratio_ci) if variant.ratio_ci else "–"
 
 
 def _cost_table(timed: list[VariantResult]) -> Table:
@@ -176,6 +183,10 @@ def _conditions(comparison: Comparison, timed: list[VariantResult]) -> Iterator[
             yield f"{TITLES[variant.language]} {version} {HOSTS[variant.host]}, timed by {timer}."
         if cache := variant.policies.get("compile_cache"):
             yield f"{variant.name} compiled with a {cache} cache."
+    if seen := [variant.calls_seen for variant in timed if variant.calls_seen]:
+        counts = " to ".join(f"{count:,}" for count in sorted({min(seen), max(seen)}))
+        advice = "" if "sustained_ns" in timed[0].metrics else "; --sustain finds rarer costs"
+        yield f"Each process was watched for {counts} calls{advice}."
     if comparison.rounds_redone:
         yield f"{plural(comparison.rounds_redone, 'round')} pre-empted, and done again."
     if comparison.margin is not None:

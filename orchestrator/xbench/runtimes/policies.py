@@ -40,6 +40,7 @@ def settings_for(case: Case, jitter: float) -> Configure:
         gc=case.policies.gc,
         device=case.device,
         tf32=case.policies.tf32,
+        allocator=case.policies.allocator,
         ballast_bytes=fixed * (BALLAST_BYTES + int(jitter * BALLAST_JITTER_BYTES)),
         threadpoolctl=threadpoolctl.__file__,
     )

@@ -141,6 +141,9 @@ class Options:
         "SECONDS", "Stop a comparison after this long. [default: 60]", values.seconds
     )
     quick: bool | None = _switch("Take one replicate, for a provisional result.")
+    sustain: str | float | None = _option(
+        "SECONDS", "Also run each variant unbroken this long, to catch rare costs.", values.seconds
+    )
     timeout: str | float | None = _option(
         "SECONDS", "The longest that one call may take. [default: 120]", values.seconds
     )
@@ -158,7 +161,9 @@ class Options:
         "Check outputs with a Python f(actual, expected), or 'none'.",
         locate=settings.checker_from,
     )
-    output: str | None = _option("ARG", "The input that the functions write their result into.")
+    output: str | Sequence[str] | None = _option(
+        "ARG", "An input that the functions write into; repeat for more.", repeated="output"
+    )
     python: str | Path | None = _option(
         "PATH",
         "The Python to measure in. [default: the active environment]",
@@ -189,6 +194,10 @@ class Options:
     def overridden_by(self, other: Options) -> Options:
         params = assignments(self.params, "params") | assignments(other.params, "params")
         return replace(replace(self, **other.given()), params=params)
+
+    @property
+    def outputs(self) -> list[str]:
+        return [self.output] if isinstance(self.output, str) else list(self.output or ())
 
     @property
     def baseline_variant(self) -> str | None:

@@ -106,10 +106,11 @@ def _pick(variants: Sequence[Variant], names: Sequence[str]) -> Variant:
 
 def _on_device(form: Form, workload: Workload, options: Options, device: str) -> Variant:
     variant = _in_environment(form.variant, workload, options)
-    if options.output is not None:
+    if options.outputs:
         with about("--output"):
             names = [recipe.name for recipe in workload.inputs]
-            variant = replace(variant, output=known_name(options.output, names, "input"))
+            outputs = (known_name(name, names, "input") for name in options.outputs)
+            variant = replace(variant, outputs=tuple(outputs))
     if device in form.devices:
         return variant
     reason = f"it runs on {' and '.join(form.devices)} only, not on {device}"

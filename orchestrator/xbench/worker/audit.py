@@ -4,35 +4,80 @@ from __future__ import annotations
 
 import sys
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from typing import Any
 
-from . import values
+import numpy as np
+
+from . import frameworks, values
+from .changes import Change
 from .channel import Message
 from .job import Job
+from .values.evaluation import evaluated
+
+MOST_PARTS = 100  # of a result, that are looked at
+
+# Results from these packages hold their values, however long they take to convert.
+_CONCRETE = {"builtins", "collections", "array", "numpy", "scipy", "pandas", "polars", "pyarrow"}
+_COLD_NS, _WARM_NS = 20_000, 1_000  # what evaluating costs when there is nothing to do
 
 
-def laziness(result: Any, job: Job, changed: list[str]) -> str | None:
-    """What is still to be computed in `result`, in words."""
+def laziness(result: Any, job: Job, changes: list[Change]) -> Message:
+    """What may be still to compute in `result`, in words, and how long that takes if it can be
+    timed. The parent sets that against the call's own time."""
+    changed = {change.index for change in changes}
     untouched = [
         leaf
-        for index, (name, value) in enumerate(zip(job.names, job.inputs))
-        if name not in changed and index != job.output
+        for index, value in enumerate(job.inputs)
+        if index not in changed
         for leaf in values.leaves(value)
         if job.framework.is_array(leaf)
     ]
-    for leaf in values.leaves(tuple(result[:100]) if isinstance(result, list) else result):
-        kind = type(leaf).__name__
+    found: Message = {}
+    items = tuple(result[:MOST_PARTS]) if isinstance(result, list) else result
+    for leaf in islice(values.leaves(items), MOST_PARTS):
+        words = f"an unevaluated {type(leaf).__name__}"
         if isinstance(leaf, (Iterator, range)) or hasattr(leaf, "compute") or callable(leaf):
-            return f"an unevaluated {kind}"
+            return {"lazy": words}
+        cost_ns = 0
+        if _is_wrapper(leaf):
+            leaf, cost_ns = _evaluate(leaf)
         if any(job.framework.shares_memory(leaf, given) for given in untouched):
-            return "a view of its input"
-    return None
+            words = "a view of its input"
+            cost_ns += min(_cpu_ns(_copy, leaf)[1] for _ in range(3))
+        if cost_ns > 0:
+            found = {"lazy": words, "deferred_ns": found.get("deferred_ns", 0) + cost_ns}
+    return found
+
+
+def _is_wrapper(value: Any) -> bool:
+    if type(value).__module__.partition(".")[0] in _CONCRETE or isinstance(value, (list, str)):
+        return False
+    is_array = any(framework.is_array(value) for framework in frameworks.loaded())
+    return not is_array and (hasattr(value, "__array__") or isinstance(value, Iterable))
+
+
+def _evaluate(wrapper: Any) -> tuple[Any, int]:
+    """It may keep what it works out, so the first time counts as well as the best."""
+    value, first_ns = _cpu_ns(evaluated, wrapper)
+    best_ns = min(_cpu_ns(evaluated, wrapper)[1] for _ in range(3))
+    return value, max(first_ns - _COLD_NS, best_ns - _WARM_NS, 0)
+
+
+def _copy(view: Any) -> Any:
+    return np.array(evaluated(view))
+
+
+def _cpu_ns(work: Callable[[Any], Any], value: Any) -> tuple[Any, int]:
+    start = time.thread_time_ns()
+    return work(value), time.thread_time_ns() - start
 
 
 def inspect_call(job: Job) -> Message:
     """Memory and threads of one call."""
-    arguments = job.fresh_arguments(1)[0] if job.pool else job.arguments
+    arguments = job.next_arguments()
     alive = [threading.active_count()]
 
     def on_thread_start(*_: object) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from types import ModuleType
 from typing import Any
 
@@ -26,41 +26,43 @@ class Job:
         self.wrt: list[int] = request.get("autograd", [])
         self.function = find_function(module, request["function"])
         self.prepare = find_function(module, request["prepare"]) if "prepare" in request else None
-        self.output: int | None = request.get("output")
+        self.outputs: list[int] = request.get("outputs", [])
+        self.watched: bool = request.get("watched", True)
         self.passed = self._choose_arguments()
         self.transfer_ns = 0
         self.descriptions: list[Message] = request["inputs"]
-        self.inputs = self._read()
-        self.arguments = self._arguments(self.inputs)
-        self.pool: list[list[Any]] = []  # set once it is known to change its inputs
-        self._pristine: list[Any] = []
+        self.inputs = self.read(self.descriptions)
+        self.arguments = self.arguments_for(self.inputs)
+        self.pool: list[list[Any]] = []  # sets of inputs, where calls change their arguments
+        self.write_only: dict[str, bool] = {}  # by the name of a changed argument
+        self._pristine: dict[int, Any] = {}  # by the index of an input that calls change
         if request.get("torch_compile"):
             self.function = framework.compiled(self.function)
         if self.wrt:
             self.function = framework.differentiated(self.function, self.wrt)
 
     def _choose_arguments(self) -> list[int]:
-        """The inputs to pass: all, or all but an output buffer that the function does not take."""
+        """The inputs to pass: all, or all but output buffers that the function does not take."""
         everything = list(range(len(self.names)))
         first = self.prepare or self.function
         extra = 1 if self.wrt and not self.prepare else 0  # the incoming gradient is not passed on
-        fewer = [index for index in everything if index != self.output]
+        fewer = [index for index in everything if index not in self.outputs]
         for chosen in (everything, fewer):
             if _accepts(first, len(chosen) - extra):
-                self.output = self.output if chosen is everything else None
+                self.outputs = self.outputs if chosen is everything else []
                 return chosen
         raise UsageError(
             f"{location(first)}: it takes {inspect.signature(first)}, but there are "
             f"{len(self.names)} inputs ({', '.join(self.names)}). Give one input for each argument."
         )
 
-    def _read(self) -> list[Any]:
-        inputs = [values.read(description, self._upload) for description in self.descriptions]
+    def read(self, descriptions: list[Message]) -> list[Any]:
+        inputs = [values.read(description, self._upload) for description in descriptions]
         for index in self.wrt:
             for leaf in values.leaves(inputs[index]):
                 self.framework.track_gradient(leaf)
         if self.wrt and not self.framework.is_array(inputs[-1]):  # a scalar incoming gradient
-            inputs[-1] = self._upload(values.read_output(self.descriptions[-1]))
+            inputs[-1] = self._upload(values.read_output(descriptions[-1]))
         return inputs
 
     def _upload(self, array: NDArray[Any]) -> Any:
@@ -71,7 +73,7 @@ class Job:
         self.transfer_ns += time.perf_counter_ns() - start
         return uploaded
 
-    def _arguments(self, inputs: list[Any]) -> tuple[Any, ...]:
+    def arguments_for(self, inputs: list[Any]) -> tuple[Any, ...]:
         passed = tuple(inputs[index] for index in self.passed)
         if self.prepare is None:
             return passed
@@ -81,35 +83,49 @@ class Job:
     def replace_inputs(self, descriptions: list[Message]) -> None:
         """Write new values into the same arrays, where a cache by identity would miss them."""
         self.descriptions = descriptions
-        self.inputs = self._restored(self.inputs, self._read())
-        self.arguments = self._arguments(self.inputs)
-        self._pristine = []
-
-    def _restored(self, inputs: list[Any], pristine: list[Any]) -> list[Any]:
-        return [
+        self.inputs = [
             values.restore(live, fresh, description, self.framework)
-            for live, fresh, description in zip(inputs, pristine, self.descriptions)
+            for live, fresh, description in zip(self.inputs, self.read(descriptions), descriptions)
         ]
+        self.arguments = self.arguments_for(self.inputs)
+        self.pool, self._pristine = [], {}
 
-    def changed_inputs(self) -> list[str]:
-        return [
-            name
-            for index, name in enumerate(self.names)
-            if index != self.output
-            and not values.equal(self.inputs[index], self.descriptions[index], self.framework)
-        ]
-
-    def keep_inputs_fresh(self) -> None:
-        if not self.pool:
-            size = sum(map(values.size_bytes, self.descriptions))
-            count = max(1, min(POOL_LIMIT, POOL_BYTES // max(size, 1)))
-            self.pool = [self._read() for _ in range(count)]
+    def restore_before_calls(self, indices: list[int], prepare_again: bool) -> None:
+        """From now on each call gets these inputs as they first were, and is prepared afresh."""
+        self._pristine = {index: self._copy(index) for index in indices}
+        self.pool = [self.inputs] if indices or prepare_again else []
+        size = self._bytes(range(len(self.inputs)) if self.prepare else indices)
+        for _ in range(1, min(POOL_LIMIT, POOL_BYTES // max(size, 1)) if self.pool else 0):
+            own = enumerate(self.inputs)
+            self.pool.append([self._copy(at) if at in indices else value for at, value in own])
 
     def fresh_arguments(self, count: int) -> list[tuple[Any, ...]]:
-        self._pristine = self._pristine or self._read()
         for inputs in self.pool[:count]:
-            inputs[:] = self._restored(inputs, self._pristine)
-        return [self._arguments(inputs) for inputs in self.pool[:count]]
+            for index, pristine in self._pristine.items():
+                description = self.descriptions[index]
+                inputs[index] = values.restore(inputs[index], pristine, description, self.framework)
+        return [self.arguments_for(inputs) for inputs in self.pool[:count]]
+
+    def next_arguments(self) -> tuple[Any, ...]:
+        """Those of one call, restored if need be."""
+        if self.pool:
+            self.arguments = self.fresh_arguments(1)[0]
+        return self.arguments
+
+    @property
+    def input_bytes(self) -> int:
+        return self._bytes(range(len(self.inputs)))
+
+    @property
+    def held_bytes(self) -> int:
+        """Of the copies that are kept to restore inputs."""
+        return len(self.pool) * self._bytes(self._pristine)
+
+    def _copy(self, index: int) -> Any:
+        return values.read(self.descriptions[index], self._upload)
+
+    def _bytes(self, indices: Iterable[int]) -> int:
+        return sum(values.size_bytes(self.descriptions[index]) for index in indices)
 
 
 def _accepts(function: Callable[..., Any], count: int) -> bool:

@@ -8,12 +8,14 @@ import importlib.util
 import os
 import platform
 import sys
+from pathlib import Path
 
 from . import frameworks
 from .channel import Message
 from .frameworks.framework import Framework
 
 _libc = ctypes.CDLL(None)
+_SET_THP_DISABLE, _GET_THP_DISABLE = 41, 42
 # Where the C library keeps the flags that flush subnormal numbers to zero: byte offset, bits.
 _FLUSH_FLAGS = {("linux", "x86_64"): (28, 0x8040), ("linux", "aarch64"): (0, 1 << 24)}
 
@@ -27,6 +29,26 @@ def apply(settings: Message, gradients: bool) -> None:
         gc.disable()
     for framework in frameworks.loaded():
         framework.set_gradient_mode(gradients)
+
+
+def refuse_huge_pages() -> None:
+    """NumPy asks Linux for them and Julia does not, so neither gets any."""
+    if sys.platform == "linux":
+        _libc.prctl(_SET_THP_DISABLE, *map(ctypes.c_ulong, (1, 0, 0, 0)))
+
+
+def _huge_pages() -> Message:
+    """Whether the process may have them, and how much of its memory is in them."""
+    try:
+        summary = Path("/proc/self/smaps_rollup").read_text()
+    except OSError:
+        return {}
+    refused = _libc.prctl(_GET_THP_DISABLE, *map(ctypes.c_ulong, (0, 0, 0, 0))) == 1
+    kilobytes = summary.partition("AnonHugePages:")[2].split()[:1] or ["0"]
+    return {
+        "huge_pages": "off" if refused else "system",
+        "huge_page_bytes": int(kilobytes[0]) << 10,
+    }
 
 
 def collect(full: bool) -> None:
@@ -79,6 +101,7 @@ def describe(settings: Message, declared: Framework) -> Message:
         "gc_enabled": gc.isenabled(),
         "allocator": "fixed" if allocator_is_fixed() else "system",
         "math": "flush-to-zero" if flushes_subnormals() else "ieee",
+        **_huge_pages(),
     }
     for pool in pools:
         key = f"{pool['user_api']}_threads"

@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-import resource
 import time
-from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from . import audit, frameworks, policies, values
+from .changes import describe_changes, find_changes, plan_restoring, watch_prepared
 from .channel import Channel, Message
 from .counters import Counters
 from .frameworks.framework import Framework
 from .from_python import load_julia
 from .job import Job
 from .loading import UnavailableError, explain, find_function, load_code, require
-from .timing import time_slice
+from .memory import PeakMemory
+from .snapshot import Snapshot
+from .timing import time_inputs, time_slice
 
 
 class Server:
@@ -28,10 +29,18 @@ class Server:
     job: Job
 
     def __init__(self, channel: Channel) -> None:
-        self.counters = Counters(lambda compiling: channel.send({"compiling": compiling}))
+        self.channel = channel
+        self.counters = Counters(self.announce)
+        self.memory = PeakMemory()
+
+    def announce(self, compiling: bool) -> None:
+        """Switch the time-out that applies."""
+        self.channel.send({"compiling": compiling})
 
     def configure(self, request: Message) -> Message:
         self.settings = request
+        if request.get("allocator") == "fixed":
+            policies.refuse_huge_pages()
         return {"boot_cpu_ns": time.process_time_ns()}
 
     def load(self, request: Message) -> Message:
@@ -56,7 +65,8 @@ class Server:
             request = {key: value for key, value in request.items() if key != "prepare"}
             request["function"] = "call"
         self.counters.watch_compilers()
-        self.job = Job(self.module, self.framework, request)
+        with self.memory.uncounted(sum(map(values.size_bytes, request["inputs"]))):
+            self.job = Job(self.module, self.framework, request)
         self.counters.watch_compilers()
         return {
             "transfer_ns": self.job.transfer_ns,
@@ -71,28 +81,40 @@ class Server:
         job = self.job
         if "inputs" in request:
             job.replace_inputs(request["inputs"])
+        arguments, before = job.next_arguments(), watch_prepared(job)
         job.framework.drain()
         compiled, start = self.counters.compile_ns, time.perf_counter_ns()
-        result = job.function(*job.arguments)
+        result = job.function(*arguments)
         job.framework.drain()
         reply: Message = {
             "wall_ns": time.perf_counter_ns() - start,
             "compile_ns": self.counters.compile_ns - compiled,
         }
         self.counters.watch_compilers()  # a call may import them
-        reply["changed"] = changed = job.changed_inputs()
-        if job.output is not None:
-            result = job.inputs[job.output]
-        if lazy := audit.laziness(result, job, changed):
-            reply["lazy"] = lazy
-        if "save" in request:
-            reply["output"] = values.write(result, request["save"])
-        if changed:
-            job.keep_inputs_fresh()
+        with self.memory.uncounted(job.input_bytes, job.held_bytes):
+            reply.update(self._effects(result, before, request.get("save")))
+            del result
         return reply
+
+    def _effects(self, result: Any, before: dict[int, Snapshot], save: str | None) -> Message:
+        job = self.job
+        changes = find_changes(job, before)
+        effects = audit.laziness(result, job, changes)
+        if save:
+            effects["output"] = values.write(result, save)
+        effects.update(describe_changes(job, result, changes, save))
+        if changes:
+            self.announce(True)  # it may call again, which is not this call's time
+            plan_restoring(job, result, changes)
+        for facts in effects["changes"]:
+            facts["write_only"] = job.write_only.get(facts["name"], False)
+        return effects
 
     def slice(self, request: Message) -> Message:
         return time_slice(self.job, self.counters, request)
+
+    def time_inputs(self, request: Message) -> Message:
+        return time_inputs(self.job, self.counters, request)
 
     def collect(self, request: Message) -> Message:
         policies.collect(request["full"])
@@ -115,7 +137,8 @@ class Server:
         described = policies.describe(self.settings, self.framework)
         host = {"host": "juliacall"} if self.code.get("from_python") else {}
         device = self.framework.describe_device()
-        return {**described, **host, "device": device, "peak_bytes": _peak_bytes()}
+        peak = self.memory.read(self.job.held_bytes if hasattr(self, "job") else 0)
+        return {**described, **host, "device": device, "peak_bytes": peak}
 
     def make_input(self, request: Message) -> Message:
         make = find_function(load_code(request), request["function"])
@@ -132,15 +155,6 @@ class Server:
         if isinstance(answer, str):
             return {"agrees": False, "why": answer}
         return {"agrees": answer is None or bool(np.all(answer)), "why": ""}
-
-
-def _peak_bytes() -> int:
-    """The most memory the process has held. Linux's rusage would count the parent's too."""
-    try:
-        status = Path("/proc/self/status").read_text()
-    except OSError:
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return 1024 * int(status.partition("VmHWM:")[2].split()[0])
 
 
 def serve() -> None:

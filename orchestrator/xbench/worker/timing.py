@@ -35,13 +35,14 @@ def _loop(count: int, fresh: bool) -> Callable[..., int]:
 
 def _time_calls(job: Job, count: int, counters: Counters, flush: bool) -> tuple[int, int]:
     """Wall and collection time of `count` calls, with the device drained at both ends."""
+    gc_before = counters.gc_ns
     calls = job.fresh_arguments(count) if job.pool else repeat(None, count)
+    counters.gc_ns = gc_before  # collections that restoring sets off are not the function's
     loop = _loop(len(job.arguments), bool(job.pool))
     if flush:
         job.framework.flush_cache()
     job.framework.drain()
     job.framework.start_event()
-    gc_before = counters.gc_ns
     wall_ns = loop(job.function, job.arguments, calls, job.framework.synchronize)
     return wall_ns, counters.gc_ns - gc_before
 
@@ -70,3 +71,27 @@ def time_slice(job: Job, counters: Counters, request: Message) -> Message:
         "event_ns": event_ns,
         "singles_ns": walls if singly else [],
     }
+
+
+def time_inputs(job: Job, counters: Counters, request: Message) -> Message:
+    """The least time a call, without collection, over different inputs and over copies of one."""
+    deadline = time.perf_counter_ns() + request["preparing_ns"]
+    sets: dict[str, list[list[Message]]] = {"different_ns": [], "same_ns": []}
+    ready: dict[str, list[tuple[Any, ...]]] = {"different_ns": [], "same_ns": []}
+    for other in request["inputs"]:
+        for key, descriptions in zip(sets, (other, job.descriptions)):
+            sets[key].append(descriptions)
+            ready[key].append(job.arguments_for(job.read(descriptions)))
+        if time.perf_counter_ns() > deadline:
+            break
+    loop, count = _loop(len(job.arguments), True), len(sets["same_ns"])
+    least = dict.fromkeys(sets, float("inf"))
+    for number in range(request["passes"]):
+        for key in sets:
+            if job.pool and number:
+                ready[key] = [job.arguments_for(job.read(each)) for each in sets[key]]
+            job.framework.drain()
+            gc_before = counters.gc_ns
+            wall_ns = loop(job.function, job.arguments, ready[key], job.framework.synchronize)
+            least[key] = min(least[key], (wall_ns - (counters.gc_ns - gc_before)) / count)
+    return {**least, "count": count}

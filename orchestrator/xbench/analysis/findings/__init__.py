@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from xbench.analysis.evidence import Evidence
-from xbench.analysis.findings import answers, julia, machine, runtime
+from xbench.analysis.findings import answers, julia, machine, runtime, timing
 from xbench.analysis.findings.context import Context
 from xbench.model.results import Finding
 
@@ -17,6 +17,8 @@ CHECKS = (
     runtime.extra_threads,
     runtime.gc_heavy,
     runtime.drift,
+    timing.learned_input,
+    timing.rare_cost,
     machine.page_faults,
     machine.subnormals,
     machine.different_blas,
@@ -30,4 +32,7 @@ def findings_for(evidence: Evidence, context: Context) -> tuple[Finding, ...]:
         return (answers.wrong_output(evidence),)
     found = (check(evidence, context) for check in CHECKS) if evidence.timed else ()
     accept = evidence.variant.accept
-    return tuple(replace(each, accepted=accept.get(each.code)) for each in found if each)
+    findings = [replace(each, accepted=accept.get(each.code)) for each in found if each]
+    if any(each.code == "no-work" for each in findings):  # a stored result is all of it
+        findings = [each for each in findings if each.code != "learned-input"]
+    return tuple(findings)

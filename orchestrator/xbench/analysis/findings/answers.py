@@ -45,11 +45,12 @@ def dtype_differs(evidence: Evidence, context: Context) -> Finding | None:
 
 
 def mutates_input(evidence: Evidence, context: Context) -> Finding | None:
-    if not evidence.changed:
+    changed = [name for name in evidence.changed if name not in evidence.variant.outputs]
+    if not changed or all(rival.changed for rival in context.rivals(evidence)):
         return None
     return Finding(
         "mutates-input",
-        f"It changes {', '.join(evidence.changed)}, so each call got a fresh copy, untimed.",
+        f"It changes {', '.join(changed)}, so each call got a fresh copy, untimed.",
         "Working in place saves the copy that a rival may pay for.",
         "Make both sides work in place or neither; name an output buffer with --output.",
     )

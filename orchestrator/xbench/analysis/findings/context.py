@@ -11,6 +11,7 @@ class Context:
     case: Case
     timed: list[Evidence]
     baseline: Evidence
+    alone: bool = False  # the baseline has no rival, so its time is the result
     disturbed: bool = False
     out_of_time: bool = False  # the budget is spent
 

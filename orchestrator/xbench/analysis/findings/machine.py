@@ -57,15 +57,16 @@ def different_blas(evidence: Evidence, context: Context) -> Finding | None:
 
 def noisy(evidence: Evidence, context: Context) -> Finding | None:
     baseline, stopping = context.baseline, context.case.stopping
-    if evidence is baseline or not baseline.timed:
+    if (evidence is baseline and not context.alone) or not baseline.timed:
         return None
     ratios = paired_ratios(evidence.times_ns, baseline.times_ns)
+    ratios, what = (evidence.times_ns, "time") if context.alone else (ratios, "ratio")
     ratio, _, high = log_interval(ratios)
     if context.disturbed:
         seen = "Too many rounds were pre-empted to leave them out, so CPU time stood in."
     elif context.out_of_time and len(ratios) > 1 and high / ratio > 1 + stopping.precision:
         seen = (
-            f"After {len(ratios)} replicates its ratio is known to ±{high / ratio - 1:.1%}, "
+            f"After {len(ratios)} replicates its {what} is known to ±{high / ratio - 1:.1%}, "
             f"short of the ±{100 * stopping.precision:g}% asked for."
         )
     else:

@@ -51,7 +51,7 @@ class Layer:
             preset=kept["preset"] or None,
             variants=self._names()["variants"],
             baseline=self.options.baseline if kept["baseline"] else None,
-            output=self.options.output if kept["output"] else None,
+            output=kept["output"] or None,
         )
 
     def _names(self) -> dict[str, list[str]]:
@@ -62,7 +62,7 @@ class Layer:
                 lists = values.items(given) if (given := getattr(options, option)) else []
                 names[option] = [str(name) for text in lists for name in values.items(text)]
         names["baseline"] = [options.baseline_variant] if options.baseline_variant else []
-        names["output"] = [options.output] if options.output else []
+        names["output"] = options.outputs
         return names
 
 

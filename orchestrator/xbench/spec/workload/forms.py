@@ -24,8 +24,8 @@ def read_forms(workload: str, file: WorkloadFile, source: Source) -> tuple[Form,
     with about(source.where("accept")):
         _accepted(file.accept)
     with about(source.where("output")):
-        if file.output is not None:
-            known_name(file.output, list(file.inputs), "input")
+        for output in file.output:
+            known_name(output, list(file.inputs), "input")
     forms = []
     for name, table in file.variants.items():
         modes = [mode for mode in settings.MODES if getattr(table, mode)]
@@ -94,7 +94,7 @@ class _Reader:
         with self.at("accept"):
             accept = self.file.accept | _accepted(self.table.accept | self.own.accept)
         with self.at("output"):
-            if output := self.get("output") or self.file.output:
+            for output in (outputs := self.get("output") or self.file.output):
                 known_name(output, list(self.file.inputs), "input")
         variant = Variant(
             name=self.name,
@@ -109,7 +109,7 @@ class _Reader:
             requires=self.requires(language, framework),
             python=self.python(),
             julia_project=self.julia_project(language),
-            output=output,
+            outputs=tuple(outputs),
             asides=self.asides(),
             accept=accept,
         )

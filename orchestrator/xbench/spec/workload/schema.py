@@ -70,7 +70,7 @@ class VariantKeys(Table):
     default: bool = True
     python: str | None = None
     julia_project: str | None = None
-    output: str | None = None
+    output: Words = Field(default=[])
     asides: dict[str, Annotated[AsideTable, shorthand_for("function")]] = Field(default={})
     accept: dict[str, str] = Field(default={})
 
@@ -104,7 +104,7 @@ class WorkloadFile(Table):
     rtol: float | None = Field(default=None, ge=0)
     atol: float | None = Field(default=None, ge=0)
     check: str | None = None
-    output: str | None = None
+    output: Words = Field(default=[])
     extends: str | None = None
     without: Words = Field(default=[])
     params: dict[str, Annotated[ParamTable, shorthand_for("default")]] = Field(default={})

@@ -1,0 +1,61 @@
+"""Times each variant over many inputs, since the branch predictor learns a single small one."""
+
+import math
+import time
+
+from xbench.measure.helper import Helper
+from xbench.measure.side import Side
+from xbench.measure.state import CaseState
+from xbench.model.protocol import TimeInputs, Value
+from xbench.runtimes.process import WorkerError
+from xbench.worker.values import size_bytes
+
+# Predictors hold some tens of thousands of outcomes. Past these, there is too much to learn.
+LEARNABLE_BYTES = 1 << 20
+LEARNABLE_NS = 3e6
+TOTAL_BYTES = 2 << 20
+PASS_NS = 30e6
+FEWEST, MOST = 8, 512
+PASSES = 5
+PREPARING_NS = 0.5e9
+FIRST_DRAW = 100
+RANDOM = ("uniform", "normal", "integers", "onehot", "function")
+
+
+def time_other_inputs(state: CaseState, sides: list[Side], helper: Helper) -> None:
+    case, size = state.case, sum(map(size_bytes, state.inputs.get(0, ())))
+    sides = [s for s in sides if s.evidence.timed and s.evidence.work_ns < LEARNABLE_NS]
+    if not sides or size > LEARNABLE_BYTES or case.device != "cpu":
+        return
+    if not any(item.kind in RANDOM for item in case.inputs):
+        if any(item.kind == "file" for item in case.inputs):
+            state.not_audited("learned-input, since no others like a file's data can be drawn")
+        return
+    counts = [_count(size, side.evidence.work_ns) for side in sides]
+    try:
+        inputs = _draw(state, helper, max(counts))
+    except WorkerError as error:
+        state.not_audited(f"learned-input, since other inputs could not be made: {error.reason}")
+        return
+    for side, count in zip(sides, counts, strict=True):
+        try:
+            timed = side.worker.request(TimeInputs(inputs[:count], PASSES, PREPARING_NS))
+        except WorkerError as error:
+            state.not_audited(f"learned-input in {side.name}, which failed: {error.reason}")
+            continue
+        if timed.count < FEWEST:
+            state.not_audited(f"learned-input in {side.name}, whose inputs are slow to make")
+        else:
+            side.evidence.other_inputs = timed
+
+
+def _count(size: int, call_ns: float) -> int:
+    enough = min(MOST, TOTAL_BYTES / max(size, 1), PASS_NS / max(call_ns, 1))
+    return max(FEWEST, math.ceil(enough))
+
+
+def _draw(state: CaseState, helper: Helper, count: int) -> list[list[Value]]:
+    deadline, drawn = time.monotonic_ns() + PREPARING_NS, list[list[Value]]()
+    while len(drawn) < count and time.monotonic_ns() < deadline:
+        drawn.append(helper.make(state.case, state.folder / "others", FIRST_DRAW + len(drawn)))
+    return drawn

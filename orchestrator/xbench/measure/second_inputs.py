@@ -1,0 +1,115 @@
+"""Calls each variant on other inputs, where a lucky answer or a stored one shows."""
+
+from xbench.analysis.answers import Answer
+from xbench.analysis.evidence import Evidence
+from xbench.measure.helper import Helper
+from xbench.measure.inputs import can_redraw
+from xbench.measure.outputs import agreement, answer_of, judge, same_answer
+from xbench.measure.side import Side, binding, still_ok
+from xbench.measure.state import CaseState
+from xbench.model.protocol import Call, Called
+from xbench.runtimes.process import WorkerError
+
+LONG_CALL_NS = 0.25e9  # such a variant gets the checks of its answers, and no optional probe
+MOST_DRAWS = 6
+UNSEEN_DRAWS = (11, 12)
+CACHED_RATIO = 8
+CACHED_SAVING_NS = 20_000
+ON_SECOND = "on a second set of inputs, "
+
+
+def call_again(state: CaseState, side: Side, helper: Helper, draw: int, save: str = "") -> Called:
+    path = str(state.folder / save) if save and state.expected is not None else None
+    return side.worker.request(Call(helper.inputs(state, draw), path))
+
+
+def try_second_inputs(state: CaseState, sides: list[Side], helper: Helper) -> None:
+    """An answer that seldom moves, such as a maximum of digits, is easy to hit by luck. So more
+    inputs are drawn for as long as the reference's stands still."""
+    quick = all(side.first.wall_ns - side.first.compile_ns < LONG_CALL_NS for side in sides)
+    for draw in range(1, 1 + (MOST_DRAWS if quick and can_redraw(state.case) else 1)):
+        expected = _try_draw(state, still_ok(sides), helper, draw)
+        if not (expected and state.expected and same_answer(expected, state.expected)):
+            return
+
+
+def _try_draw(state: CaseState, sides: list[Side], helper: Helper, draw: int) -> Answer | None:
+    """Returns the reference's answer. Redrawn inputs are as valid as the first. Nudged ones may
+    not be, so a disagreement on those is reported, and condemns no one."""
+    expected: Answer | None = None
+    for side in sides:  # the reference is first
+        evidence, is_reference = side.evidence, side.name == state.reference
+        try:
+            called = call_again(state, side, helper, draw, "second" if is_reference else "again")
+            answer = answer_of(state, evidence, called, draw)
+            if is_reference:
+                expected = answer
+            elif expected:
+                expected = _judge(state, side, helper, answer, expected, draw)
+            if draw == 1 and evidence.timed and evidence.work_ns < LONG_CALL_NS:
+                _probe_cache(state, side, helper, called)
+        except WorkerError as error:
+            if can_redraw(state.case) and expected and not is_reference:
+                evidence.end(error.status, ON_SECOND + error.reason)
+            else:
+                state.not_audited(f"second inputs, on which {side.name} failed: {error.reason}")
+    return expected
+
+
+def _judge(
+    state: CaseState, side: Side, helper: Helper, actual: Answer, expected: Answer, draw: int
+) -> Answer:
+    """Returns the answer to expect. One that stood still may be a stored result, or simply
+    right: a process that has seen no other inputs tells which."""
+    assert state.expected is not None and state.reference is not None
+    evidence, reference = side.evidence, state.evidence[state.reference]
+
+    def difference(answer: Answer) -> str | None:
+        return agreement(state, evidence, helper, answer, expected, draw).difference
+
+    if difference(actual) and same_answer(expected, state.expected):
+        fresh = _in_a_fresh_process(state, reference, helper, draw, "fresh-reference")
+        if agreement(state, reference, helper, fresh, expected, draw).difference:
+            reference.stale, expected = True, fresh
+    if not (found := difference(actual)):
+        return expected
+    stood_still = same_answer(actual, answer_of(state, evidence, side.first))
+    if (stood_still and not can_redraw(state.case)) or (
+        stood_still and not difference(_in_a_fresh_process(state, evidence, helper, draw, "fresh"))
+    ):
+        evidence.stale = True
+    elif can_redraw(state.case):
+        judge(state, evidence, helper, actual, expected, ON_SECOND, draw)
+    else:
+        evidence.differs_when_nudged = found
+    return expected
+
+
+def _in_a_fresh_process(
+    state: CaseState, evidence: Evidence, helper: Helper, draw: int, save: str
+) -> Answer:
+    helper.pool.stop(evidence.variant)
+    worker = helper.pool.ready(state.case, evidence.variant).worker
+    worker.request(binding(state.case, evidence.variant, state.inputs[draw]))
+    called = worker.request(Call(save=str(state.folder / save)))
+    helper.pool.stop(evidence.variant)
+    return answer_of(state, evidence, called, draw)
+
+
+def _probe_cache(state: CaseState, side: Side, helper: Helper, second: Called) -> None:
+    """A cache by value answers rightly, but is slow on exactly the inputs that it has not seen."""
+
+    def running_ns(reply: Called) -> float:
+        return 0.0 if reply.compile_ns > 1e6 else float(reply.wall_ns - reply.compile_ns)
+
+    def stands_out(unseen: float, seen: float) -> bool:
+        return unseen > CACHED_RATIO * seen > 0 and unseen - seen > CACHED_SAVING_NS
+
+    unseen, seen = [running_ns(second)], [side.evidence.time_ns]
+    for draw in UNSEEN_DRAWS:
+        if not stands_out(min(unseen), min(seen[1:] or seen)):
+            return
+        unseen.append(running_ns(call_again(state, side, helper, draw)))
+        seen.append(running_ns(call_again(state, side, helper, draw)))
+    if stands_out(min(unseen), min(seen[1:])):
+        side.evidence.unseen_and_seen_ns = min(unseen), min(seen[1:])

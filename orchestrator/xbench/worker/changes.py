@@ -1,0 +1,140 @@
+"""One call with its effects: what it returned, and what it left in its arguments."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from . import values
+from .channel import Message
+from .job import Job
+from .snapshot import Snapshot
+
+
+class Change:
+    """An argument that a call changed, or that is declared as an output."""
+
+    def __init__(self, name: str, value: Any, position: int | None, index: int | None) -> None:
+        self.name, self.value = name, value
+        self.position = position  # among the arguments, if it is one of them itself
+        self.index = index  # among the inputs; None where the preparation step made it
+        self.touched = True
+
+
+def watch_prepared(job: Job) -> dict[int, Snapshot]:
+    """The arguments that are not inputs, by position. Inputs have their descriptions."""
+    return {
+        position: Snapshot(argument)
+        for position, argument in enumerate(job.arguments if job.watched else ())
+        if _place(argument, job.inputs) is None
+    }
+
+
+def find_changes(job: Job, before: dict[int, Snapshot]) -> list[Change]:
+    changes = []
+    for index, (value, description) in enumerate(zip(job.inputs, job.descriptions)):
+        touched = not values.equal(value, description, job.framework)
+        if touched or index in job.outputs:
+            changes.append(Change(job.names[index], value, _place(value, job.arguments), index))
+            changes[-1].touched = touched
+    known = [leaf for change in changes for leaf in values.leaves(change.value)]
+    for position, snapshot in before.items():
+        argument = job.arguments[position]
+        name = f"prepared argument {position + 1}"
+        if any(holds(job, array, leaf) for array in snapshot.arrays for leaf in known):
+            continue  # it wraps an input that is already listed
+        # A buffer may happen to hold its contents from an earlier call.
+        if job.write_only.get(name) or not snapshot.same_as(Snapshot(argument)):
+            changes.append(Change(name, argument, position, None))
+    return changes
+
+
+def holds(job: Job, part: Any, whole: Any) -> bool:
+    """Whether `part` is `whole`, or a view of it."""
+    is_array = job.framework.is_array(whole)
+    return part is whole or (is_array and job.framework.shares_memory(part, whole))
+
+
+def describe_changes(job: Job, result: Any, changes: list[Change], save: str | None) -> Message:
+    parts = list(values.leaves(result))
+    described = []
+    for number, change in enumerate(changes):
+        own = list(values.leaves(change.value))
+        facts = {
+            "name": change.name,
+            "prepared": change.index is None,
+            "declared": change.index in job.outputs,
+            "touched": change.touched,
+            "returned": any(holds(job, part, leaf) for part in parts for leaf in own),
+        }
+        described.append({**facts, **_saved(change.value, save and f"{save}-{number}")})
+    given = [change.value for change in changes]
+    items = result if isinstance(result, tuple) else (result,)
+    echoes = bool(items) and all(_place(item, given) is not None for item in items)
+    return {"changes": described, "returns_arguments": echoes}
+
+
+def _saved(value: Any, path: str | None) -> Message:
+    try:
+        return {"value": values.write(value, path)} if path else {}
+    except TypeError:
+        return {}  # of a type that cannot be checked; the parent says so
+
+
+def plan_restoring(job: Job, result: Any, changes: list[Change]) -> None:
+    """Every change is undone before each call, except in a buffer that is only written."""
+    buffers = [c for c in changes if c.name not in job.write_only and _may_be_buffer(job, c)]
+    after = {change.name: Snapshot(change.value) for change in buffers}
+    answer = Snapshot(result) if buffers else None
+    job.restore_before_calls(
+        [c.index for c in changes if c.index is not None], any(c.index is None for c in changes)
+    )
+    for change in buffers:
+        assert answer is not None
+        job.write_only[change.name] = _is_write_only(job, change, after[change.name], answer)
+    read = [change for change in changes if not job.write_only.get(change.name)]
+    job.restore_before_calls(
+        [c.index for c in read if c.index is not None], any(c.index is None for c in read)
+    )
+
+
+def _may_be_buffer(job: Job, change: Change) -> bool:
+    return change.position is not None and (change.index is None or bool(job.outputs))
+
+
+def _is_write_only(job: Job, change: Change, after: Snapshot, answer: Snapshot) -> bool:
+    """Whether a call comes to the same end when the argument starts with other numbers.
+
+    Calling again as it stands would not tell: sorting sorted data gives the same answer too.
+    """
+    if not after.arrays:
+        return False
+    fresh = list(job.fresh_arguments(1)[0])
+    assert change.position is not None
+    given = Snapshot(change.value)
+    for array in given.arrays:
+        other = _other_numbers(job.framework.download(array))
+        job.framework.overwrite(array, job.framework.upload(other))
+    if given.same_as(Snapshot(change.value)):
+        return False  # it has no numbers that can be moved
+    fresh[change.position] = change.value
+    try:
+        again = job.function(*fresh)
+        job.framework.drain()
+    except Exception:
+        return False
+    return answer.same_as(Snapshot(again)) and after.same_as(Snapshot(change.value))
+
+
+def _other_numbers(elements: Any) -> Any:
+    """Still finite, and still valid as indices."""
+    if elements.dtype.kind == "b":
+        return ~elements
+    if elements.dtype.kind in "iu":
+        return (elements // 2 + (elements < 2)).astype(elements.dtype)
+    return np.asarray(elements * 0.7 + 0.25, elements.dtype)
+
+
+def _place(value: Any, among: Any) -> int | None:
+    return next((place for place, item in enumerate(among) if item is value), None)
