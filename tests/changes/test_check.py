@@ -386,7 +386,7 @@ def test_a_real_helper_that_breaks_every_variant_alike_fails_them_all(xbench, re
     code = """
 from helper import FACTOR
 def returned(x): return x * FACTOR
-def in_place(x): x *= FACTOR; return x
+def in_place(x): x *= FACTOR
 """
     commit({"scale.py": code, "helper.py": "FACTOR = -1"})
     write({"helper.py": "FACTOR = 1"})
