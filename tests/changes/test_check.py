@@ -80,7 +80,7 @@ def scripted_result(case, variant):
     if time == "broken":
         return made_up.variant(name, status="failed", reason=f"{variant.function.file}:1: <oops>")
     answer, expected = answer_of(variant), answer_of(case.reference)
-    if answer in ("lazy-output", "no-work"):
+    if answer in ("lazy-output", "no-work", "mutates-input"):
         return made_up.variant(name, float(time), findings=(made_up.finding(answer),))
     if (
         case.check.enabled
@@ -154,6 +154,7 @@ def commit_two(a="100 1", b="100 1"):
         ("100 2", "100 2", "ab", ""),
         ("100 1", "1 lazy-output", "b", ""),
         ("100 1", "1 no-work", "b", ""),
+        ("100 1", "1 mutates-input", "b", ""),
     ],
 )
 def test_changed_answers_fail_the_code_that_changed_unless_meant(a, b, failed, failed_if_meant):

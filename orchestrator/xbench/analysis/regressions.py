@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from xbench.analysis.ranking import skipped_work
+from xbench.analysis.findings import WITHOUT_RATIO
 from xbench.analysis.statistics import log_interval, paired_ratios
 from xbench.model.cases import Stopping
 from xbench.model.labels import case_label
@@ -11,6 +11,7 @@ from xbench.model.regressions import Answers, Judged, Measured, Outcome, Pair
 from xbench.model.results import Comparison, VariantResult
 
 FAMILY_ERROR = 0.05
+_OTHER_BEHAVIOUR = (*WITHOUT_RATIO, "mutates-input")
 
 
 def corrected_confidence(tests: int) -> float:
@@ -43,10 +44,10 @@ def change_in(sides: Comparison | None) -> str | None:
     new, old = sides.variants
     if new.status == "wrong-output" and old.status == "ok":
         return f"differs from the old code: {new.reason}"
-    code = skipped_work(new.findings)
-    if code and old.comparable:
-        evidence = next(finding.evidence for finding in new.findings if finding.code == code)
-        return f"{code}, unlike the old code: {evidence}"
+    known = {finding.code for finding in old.findings}
+    for finding in new.findings if old.comparable else ():
+        if finding.code in _OTHER_BEHAVIOUR and finding.code not in known and not finding.accepted:
+            return f"{finding.code}, unlike the old code: {finding.evidence}"
     return None
 
 

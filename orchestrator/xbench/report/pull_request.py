@@ -38,8 +38,8 @@ def _is_quiet(judged: Judged) -> bool:
 
 
 def _is_unchecked(judged: Judged) -> bool:
-    """Whether its times were compared, though its answers were not."""
-    return judged.ratio is not None and judged.answers == "unchecked"
+    """Whether both sides ran, though their answers were not compared."""
+    return bool(judged.old_time_ns and judged.new_time_ns) and judged.answers == "unchecked"
 
 
 def _about_answers(results: list[Judged]) -> Iterator[str]:
