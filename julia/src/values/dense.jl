@@ -30,11 +30,14 @@ function read_value(::DenseKind, description::Message, @nospecialize(upload))
 end
 
 function equal(::DenseKind, value, description::Message)
-    value isa AbstractArray || return true
+    if !(value isa AbstractArray && eltype(value) <: Number)
+        return equal_as_read(value, description)
+    end
     return isequal(value isa Array ? value : Array(value), read_array(description))
 end
 
 function restore(live, pristine::AbstractArray)
+    eltype(pristine) <: Union{Number, String} || return deepcopy(pristine)
     fits = typeof(live) == typeof(pristine) && size(live) == size(pristine)
     return fits ? copyto!(live, pristine) : copy(pristine)
 end
@@ -74,16 +77,29 @@ end
 
 function write_mixed(@nospecialize(array::Array), file::IO, path::String)
     isempty(array) && return write_array(zeros(size(array)), file, path)
-    if all(x -> x isa Number && !(x isa Union{BigInt, Int128, UInt128}), array)
+    if fits_one_array(array)
         numbers = map(plain_number, array)
         common = mapreduce(typeof, promote_type, numbers)
         return write_array(convert(Array{common}, numbers), file, path)
     elseif array isa Vector && is_table(array)
-        return write_elements(stack(collect, array; dims = 1), file, path)
+        return write_elements(as_matrix(array), file, path)
     end
-    rows = array isa Vector ? array : eachslice(array; dims = 1)
-    return write_items(rows, file, path)
+    rows = array isa Vector ? array : collect(eachslice(array; dims = 1))
+    return is_short(rows) ? write_items(rows, file, path) : write_list(rows, file, path)
 end
+
+const Exact = Union{BigInt, Int128, UInt128, Rational, BigFloat}
+const LARGE_INTEGER = 2^31 # among floats, an error in one so large could pass for rounding
+
+"Whether they are numbers that lose nothing in one common type."
+function fits_one_array(items)
+    all(x -> x isa Number && !(x isa Exact), items) || return false
+    all(x -> x isa Signed || x isa Bool, items) && return true
+    return !any(x -> x isa Integer && !(-LARGE_INTEGER < x < LARGE_INTEGER), items) ||
+        all(x -> typeof(x) == typeof(first(items)), items)
+end
+
+as_matrix(rows::Vector) = [row[begin + at] for row in rows, at in 0:(length(rows[1]) - 1)]
 
 # Rows of numbers go as one matrix, as a list of lists does in Python.
 function is_table(rows::Vector)

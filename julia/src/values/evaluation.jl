@@ -13,3 +13,5 @@ function write_value(value, file::IO, path::String)::Message
     names = fieldnames(typeof(value))
     return write_items(Any[getfield(value, name) for name in names], file, path; names)
 end
+
+write_value(value::CartesianIndex, file::IO, path::String) = write_value(Tuple(value), file, path)

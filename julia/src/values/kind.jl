@@ -31,7 +31,18 @@ end
 function equal(@nospecialize(value), description::Message)
     return dynamic(equal, kind_of(description), value, description)::Bool
 end
-equal(::Kind, @nospecialize(value), ::Message) = !(value isa AbstractArray)
+equal(::Kind, @nospecialize(value), description::Message) = equal_as_read(value, description)
+
+function equal_as_read(@nospecialize(value), description::Message)
+    before = read_value(description)
+    dynamic(isequal, value, before) === true && return true
+    path = tempname() # travelling may have changed its types
+    try
+        return dynamic(isequal, read_value(write_value(value, path)), before)::Bool
+    finally
+        rm(path; force = true)
+    end
+end
 
 "A value equal to `pristine` that shares no memory with it: `live`, overwritten, if that can be."
 restore(live, pristine) = pristine
@@ -41,3 +52,10 @@ function size_bytes(description::Message)
     return dynamic(size_bytes, kind_of(description), description)::Int
 end
 size_bytes(::Kind, ::Message) = 8
+
+include("columns.jl")
+include("bigfloat.jl")
+include("decimal.jl")
+include("fraction.jl")
+include("long_list.jl")
+include("mapping.jl")

@@ -1,4 +1,4 @@
-"Sequences and mappings of other values. They arrive as tuples and dictionaries."
+"Short sequences and records, with a description for each item. They arrive as tuples and dictionaries."
 struct SequenceKind <: Kind end
 KINDS["sequence"] = SequenceKind()
 
@@ -6,7 +6,7 @@ function write_value(value::Union{Tuple, Pair}, file::IO, path::String)
     return write_items(value, file, path)
 end
 
-function write_value(value::Union{NamedTuple, AbstractDict}, file::IO, path::String)
+function write_value(value::NamedTuple, file::IO, path::String)
     return write_items(values(value), file, path; names = keys(value))
 end
 
@@ -24,18 +24,23 @@ function read_value(::SequenceKind, description::Message, @nospecialize(upload))
 end
 
 function equal(::SequenceKind, value, description::Message)
-    value isa Union{Tuple, Dict} || return !(value isa AbstractArray)
+    usual = haskey(description, "names") ? Dict{String} : Tuple
+    value isa usual || return equal_as_read(value, description)
     items = description["items"]
     length(value) == length(items) || return false
     for (key, item) in zip(get(description, "names", 1:length(value)), items)
-        equal(get(value, key, nothing), item) || return false
+        key in keys(value) && equal(value[key], item) || return false
     end
     return true
 end
 
-restore(live::Tuple, pristine::Tuple) = map(restore, live, pristine)
+function restore(live, pristine::Tuple)
+    fits = live isa Tuple && length(live) == length(pristine)
+    return fits ? map(restore, live, pristine) : deepcopy(pristine)
+end
 
-function restore(live::Dict, pristine::Dict)
+function restore(live, pristine::Dict)
+    live isa Dict && !isempty(pristine) || return deepcopy(pristine)
     return Dict(key => restore(get(live, key, nothing), item) for (key, item) in pristine)
 end
 
@@ -49,10 +54,10 @@ function total_bytes(@nospecialize(descriptions))
     return total
 end
 
-"Everything inside nested tuples and dictionaries."
+"What is inside nested tuples and dictionaries. Of a very long one, only the start."
 function leaves(@nospecialize(value), found::Vector{Any} = Any[])
     value isa Union{Tuple, NamedTuple, AbstractDict} || return push!(found, value)
-    for item in values(value)
+    for item in Iterators.take(values(value), FEW_ARRAYS)
         leaves(item, found)
     end
     return found

@@ -2,7 +2,7 @@
 struct TextKind <: Kind end
 KINDS["text"] = TextKind()
 
-function write_value(value::Union{AbstractString, Symbol, Char}, ::IO, ::String)
+function write_value(value::Textual, ::IO, ::String)
     return message("kind" => "text", "text" => printable(string(value)))
 end
 

@@ -1,29 +1,53 @@
 """Whether two outputs agree and, if not, where and perhaps why.
 
-An output is an array, an int too large for one, text, None, or a tuple or dict of outputs.
+An output is an array, an exact number, text, None, or a tuple, list or dict of outputs. Inside a
+long collection, numbers are Python's own.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+import math
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
-
-RTOL = {2: 1e-2, 4: 2e-4, 8: 1e-10}  # by the bytes in one real number
-BLOCK = 1 << 18  # elements compared at a time, which bounds the memory needed
-HINT_LIMIT = 1 << 22
+from xbench.analysis.exact import numbers_agree, relative_gap
+from xbench.analysis.hints import array_hint, number_hint
+from xbench.analysis.parts import Array, Part, UnlikeError, parts, sketch
+from xbench.analysis.rounding import PRECISIONS, Slack, blocks, finite_sizes, largest, widened
+from xbench.worker.values.columns import FEW_ARRAYS
 
 
 @dataclass(frozen=True)
 class Tolerance:
-    """An element agrees within rtol × its own size + atol; atol is rtol × the typical size."""
+    """An element agrees within rtol × its own size + atol. Without atol, evidence stands in."""
 
     rtol: float | None = None
     atol: float | None = None
     width: int = 8  # judge as if numbers had at most this many bytes
+
+    @property
+    def is_users(self) -> bool:
+        return self.rtol is not None or self.atol is not None
+
+
+class Probes:
+    """The reference's outputs on inputs very near the given ones. This one has none."""
+
+    def nudged(self) -> Sequence[Any]:
+        """With each input moved by a few units in its last place."""
+        return ()
+
+    def narrowed(self) -> Sequence[Any]:
+        """With the inputs rounded to float32."""
+        return ()
+
+    def input_size(self) -> float:
+        return 1.0
 
 
 def real_width(dtype: np.dtype[Any]) -> int | None:
@@ -33,8 +57,8 @@ def real_width(dtype: np.dtype[Any]) -> int | None:
 def arrays_in(output: Any) -> Iterator[Array]:
     if isinstance(output, np.ndarray):
         yield output
-    elif isinstance(output, tuple | dict):
-        for item in output.values() if isinstance(output, dict) else output:
+    elif isinstance(output, tuple | list | dict):
+        for item in islice(output.values() if isinstance(output, dict) else output, FEW_ARRAYS):
             yield from arrays_in(item)
 
 
@@ -43,161 +67,155 @@ def sample_of(array: Array, count: int = 10_000) -> Array:
     return flat[:: len(flat) // count | 1]
 
 
-def difference(actual: Any, expected: Any, tolerance: Tolerance, at: str = "result") -> str | None:
-    """The first way in which `actual` is not `expected`, in words. Indices count from 0."""
-    actual, expected = _alike(actual, expected), _alike(expected, actual)
-    if isinstance(actual, np.ndarray) and isinstance(expected, np.ndarray):
-        return _array_difference(actual, expected, tolerance, at)
-    if isinstance(actual, tuple | dict) and isinstance(expected, tuple | dict):
-        return _collection_difference(actual, expected, tolerance, at)
-    if type(actual) is type(expected) and actual == expected:
-        return None
-    found = f"{at} is {_sketch(actual)}, but the reference has {_sketch(expected)}."
-    if isinstance(actual, int) and isinstance(expected, int):
-        return found + _number_hint(actual, expected)
-    return found + (" If it fills a buffer, name that with --output." if actual is None else "")
-
-
-def _alike(value: Any, other: Any) -> Any:
-    """`value` in the form that `other` has, where the languages merely pack things differently."""
-    if isinstance(value, np.ndarray) and value.ndim and isinstance(other, tuple):
-        return (
-            tuple(value[index, ...] for index in range(len(value)))
-            if len(value) == len(other)
-            else value
-        )
-    if isinstance(value, np.ndarray) and not value.ndim and isinstance(other, int):
-        return int(value) if value.dtype.kind in "biu" else value
-    if isinstance(value, int) and isinstance(other, np.ndarray) and other.dtype.kind == "f":
-        return np.asarray(float(value) if value.bit_length() < 1024 else np.inf)
-    return value
-
-
-def _sketch(value: Any) -> str:
-    if isinstance(value, np.ndarray):
-        return f"an array of shape {value.shape}" if value.ndim else f"{value.item():.12g}"
-    if isinstance(value, tuple | dict):
-        return f"a collection of {len(value)}"
-    if isinstance(value, int) and value.bit_length() > 200:
-        return f"an integer of {value.bit_length()} bits"
-    return "nothing" if value is None else repr(value)[:80]
-
-
-def _collection_difference(actual: Any, expected: Any, tolerance: Tolerance, at: str) -> str | None:
-    if isinstance(actual, dict) and isinstance(expected, dict):
-        if odd := sorted(actual.keys() ^ expected.keys()):
-            side = "only it" if odd[0] in actual else "only the reference"
-            return f"the names in {at} differ: {side} has '{odd[0]}'."
-        pairs = [(f"{at}.{name}", actual[name], expected[name]) for name in expected]
-    elif len(actual) != len(expected):
-        return f"{at} has {len(actual)} items, but the reference has {len(expected)}."
-    else:
-        ours, theirs = (v.values() if isinstance(v, dict) else v for v in (actual, expected))
-        pairs = [(f"{at}[{i}]", a, e) for i, (a, e) in enumerate(zip(ours, theirs, strict=True))]
-    return next(filter(None, (difference(a, e, tolerance, where) for where, a, e in pairs)), None)
-
-
-def _array_difference(actual: Array, expected: Array, tolerance: Tolerance, at: str) -> str | None:
-    if actual.shape != expected.shape:
-        found = f"{at} has shape {actual.shape}, but the reference has {expected.shape}."
-        if actual.shape == expected.shape[::-1]:
-            return f"{found} It looks transposed: Julia fills by columns, NumPy by rows."
-        gap = np.subtract(actual.shape, expected.shape) if actual.ndim == expected.ndim else [0]
-        return found + (" A bound may be off by one." if np.abs(gap).sum() == 1 else "")
-    position = _first_mismatch(actual, expected, tolerance)
-    if position is None:
-        return None
-    index = tuple(int(i) for i in np.unravel_index(position, actual.shape))
-    where = f"{at}[{', '.join(map(str, index))}] (counting from 0)" if index else at
-    ours, theirs = actual[index].item(), expected[index].item()
-    digits = "" if isinstance(ours, int) and isinstance(theirs, int) else ".13g"
-    found = f"{where} is {ours:{digits}}, but the reference has {theirs:{digits}}."
-    return found + (_array_hint(actual, expected, tolerance) or _number_hint(ours, theirs))
-
-
-def _first_mismatch(actual: Array, expected: Array, tolerance: Tolerance) -> int | None:
-    widths = [width for a in (actual, expected) if (width := real_width(a.dtype))]
-    exact = not widths and tolerance.rtol is None and tolerance.atol is None
-    rtol = RTOL[min(tolerance.width, *widths, 8)] if tolerance.rtol is None else tolerance.rtol
-    atol = rtol * _typical_size(expected) if tolerance.atol is None else tolerance.atol
-    wide = np.result_type(actual.dtype, expected.dtype, np.float64)
-    blocks = np.nditer(
-        [actual, expected],
-        ["external_loop", "buffered", "zerosize_ok"],
-        order="C",
-        buffersize=BLOCK,
-    )
-    done = 0
-    for ours, theirs in blocks:
-        with np.errstate(all="ignore"):
-            agrees = ours == theirs
-            if not exact and not agrees.all():
-                agrees = np.isclose(ours.astype(wide), theirs.astype(wide), rtol, atol, True)
-        if not agrees.all():
-            return done + int(np.argmin(agrees))
-        done += len(ours)
-    return None
-
-
-def _typical_size(array: Array) -> float:
-    """A median, so that one huge element cannot excuse errors in the rest."""
-    sizes = np.abs(sample_of(array).astype(np.complex128))
-    sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
-    return float(np.quantile(sizes, 0.5, method="lower")) if len(sizes) else 0.0
-
-
-def _array_hint(actual: Array, expected: Array, tolerance: Tolerance) -> str:
-    if not 1 < actual.size <= HINT_LIMIT or actual.dtype.kind == "b":
-        return ""
-
-    def fits(ours: Array, theirs: Array = expected) -> bool:
-        return ours.shape == theirs.shape and _first_mismatch(ours, theirs, tolerance) is None
-
-    by_columns = "row against column order: Julia fills and reads by columns, NumPy by rows."
-    shape, ours, theirs = actual.shape, actual.ravel(), expected.ravel()
-    if fits(actual.T):
-        return f" It is the transpose; check {by_columns}"
-    if fits(actual.ravel("F").reshape(shape)) or fits(ours.reshape(shape, order="F")):
-        return f" It has the same values in another order; check {by_columns}"
-    if fits(actual - 1) or fits(actual + 1):
-        return " Every element is off by one: Julia's indices start at 1, Python's at 0."
-    if actual.size > 3 and (fits(ours[1:], theirs[:-1]) or fits(ours[:-1], theirs[1:])):
-        return " It is shifted by one place: an index may be off by one."
-    if fits(np.abs(actual), np.abs(expected)):
-        return " Only signs differ; if they are arbitrary, pass --check FILE:FUNCTION."
-    if fits(np.sort(ours), np.sort(theirs)):
-        return f" It has the same values in another order; check {by_columns}"
-    if actual.size > 3 and fits(ours[:-1], theirs[:-1]):
-        return " Only the last element differs: a bound may be off by one."
-    if actual.size > 3 and fits(ours[1:], theirs[1:]):
-        return " Only the first element differs: a bound may be off by one."
-    if fits(ours[:1], theirs[:1]) and _first_mismatch(ours, theirs, tolerance) == 1:
-        return f" The first element agrees and the next does not; check {by_columns}"
-    return ""
-
-
-def _number_hint(ours: complex, theirs: complex) -> str:
-    if isinstance(ours, complex) or isinstance(theirs, complex):
-        return ""
-    small, large = sorted((abs(ours), abs(theirs)))
-    if large == float("inf"):
-        return " One side overflowed."
-    for bits in (64, 32):
-        if small <= 2 ** (bits - 1) <= large and small % 1 == 0 and large % 1 == 0:
-            return f" A {bits}-bit integer may have overflowed; Python's own integers never do."
-    if small % 1 == 0 and large - small == 1:
-        return " It is off by one: Julia's indices start at 1, Python's at 0."
-    if large < 1e-9:
-        return " Both are near zero; if that is all that matters, pass --atol."
-    return ""
-
-
 def has_substance(output: Any) -> bool:
     """Whether an output holds anything to compare: not only None, empty things and NaN."""
     if isinstance(output, np.ndarray):
         if not output.size or not real_width(output.dtype):
             return bool(output.size)
         return not (np.isnan(sample_of(output)).all() and np.isnan(output).all())
-    if isinstance(output, tuple | dict):
+    if isinstance(output, dict) and not all(isinstance(key, str) for key in output):
+        return True  # the keys were computed
+    if isinstance(output, tuple | list | dict):
         return any(map(has_substance, output.values() if isinstance(output, dict) else output))
-    return output is not None and output != ""
+    return output is not None and output != "" and output == output  # noqa: PLR0124 (NaN)
+
+
+def difference(
+    actual: Any, expected: Any, tolerance: Tolerance, probes: Probes | None = None
+) -> str | None:
+    """The first way in which `actual` is not `expected`, in words. Indices count from 0."""
+    return Judge(expected, tolerance, probes or Probes()).difference(actual)
+
+
+@dataclass
+class Judge:
+    """Holds outputs against one expected output. Past `deadline` it raises TimeoutError."""
+
+    expected: Any
+    tolerance: Tolerance
+    probes: Probes
+    deadline: float = math.inf  # by time.monotonic
+    gain: float = 1  # see Slack
+    max_relative_error: float = field(default=0.0, init=False)  # in the parts that agreed
+
+    def difference(self, actual: Any) -> str | None:
+        try:
+            return next(filter(None, map(self.refusal, parts(actual, self.expected))), None)
+        except UnlikeError as error:
+            return str(error)
+
+    def refusal(self, part: Part) -> str | None:
+        position = self.mismatch(part)
+        if position is None:
+            return None
+        ours, theirs = (each.item(position) for each in (part.actual, part.expected))
+        found = f"{part.where(position)} is {sketch(ours)}, but the reference has {sketch(theirs)}."
+        # Any rearranging hides which move is whose, so a hint goes by the largest element.
+        limits = PRECISIONS[self._width(part)]
+        size = 0 if part.expected.dtype.kind not in "fc" else largest(part.expected)
+        rough = Tolerance(self.tolerance.rtol, limits.noise_ulps * limits.eps * size or None)
+        judge = Judge(None, rough, Probes())
+
+        def mismatch(one: Array, other: Array) -> int | None:
+            return judge.mismatch(Part("", one, other))
+
+        with np.errstate(all="ignore"):
+            is_plain = mismatch(part.actual, part.expected) == position
+            hint = array_hint(part.actual, part.expected, mismatch) if is_plain else ""
+        return found + (hint or number_hint(ours, theirs))
+
+    def mismatch(self, part: Part) -> int | None:
+        """The position of the first element that is out of tolerance."""
+        if "O" in (part.actual.dtype.kind, part.expected.dtype.kind):
+            return self._exact_mismatch(part)
+        with np.errstate(all="ignore"):
+            position = self._float_mismatch(part, None, ())
+            if position is None or not self._may_be_rounding(part):
+                return position
+            nudged = [each[part.key] for each in self._nudged if part.key in each]
+            return self._float_mismatch(part, self._slack(part, nudged), nudged)
+
+    def _width(self, part: Part) -> int:
+        widths = (real_width(each.dtype) or 8 for each in (part.actual, part.expected))
+        return min(self.tolerance.width, 8, *widths)
+
+    def _may_be_rounding(self, part: Part) -> bool:
+        has_floats = real_width(part.actual.dtype) or real_width(part.expected.dtype)
+        return bool(has_floats) and self.tolerance.atol is None and self.tolerance.rtol != 0
+
+    @cached_property
+    def _nudged(self) -> list[dict[str, Array]]:
+        found: list[dict[str, Array]] = []
+        for output in self.probes.nudged():
+            found.append({})
+            with suppress(UnlikeError):  # a nudge may change even the length
+                for part in parts(output, self.expected):
+                    if part.actual.dtype.kind != "O":
+                        found[-1][part.key] = part.actual
+        return found
+
+    def _slack(self, part: Part, nudged: Sequence[Array]) -> Slack:
+        limits = PRECISIONS[self._width(part)]
+        stretch = max(1, (self.tolerance.rtol or 0) / limits.rtol)
+        slack = Slack(limits, self.probes.input_size(), largest(part.expected), self.gain, stretch)
+        slack.survey(part.actual, part.expected, nudged)
+        return slack
+
+    def _float_mismatch(
+        self, part: Part, slack: Slack | None, nudged: Sequence[Array]
+    ) -> int | None:
+        given = self.tolerance
+        rtol = PRECISIONS[self._width(part)].rtol if given.rtol is None else given.rtol
+        done, worst = 0, 0.0
+        for ours, theirs, *others in blocks(part.actual, part.expected, *nudged):
+            self._keep_time()
+            agrees = _equal(ours, theirs)
+            if not agrees.all():
+                errors, sizes = np.abs(widened(ours) - widened(theirs)), finite_sizes(theirs)
+                atol = slack.of(theirs, others) if slack else given.atol or 0
+                close = (errors <= rtol * sizes + atol) & _may_round(ours, theirs, given)
+                if not (agrees | close).all():
+                    return done + int(np.argmin(agrees | close))
+                solid = ~agrees & (sizes > atol)  # noise has no relative error to speak of
+                worst = max(worst, float((errors[solid] / sizes[solid]).max(initial=0)))
+            done += len(ours)
+        self.max_relative_error = max(self.max_relative_error, worst)
+        return None
+
+    def _exact_mismatch(self, part: Part) -> int | None:
+        given, usual = self.tolerance, PRECISIONS[self._width(part)].rtol
+        pairs = zip(part.actual.ravel().tolist(), part.expected.ravel().tolist(), strict=True)
+        for position, (ours, theirs) in enumerate(pairs):
+            if type(ours) is type(theirs) and ours == theirs:
+                continue
+            self._keep_time()
+            if not numbers_agree(ours, theirs, given.rtol, given.atol or 0, usual):
+                return position
+            if (gap := relative_gap(ours, theirs)) < 1e300:
+                self.max_relative_error = max(self.max_relative_error, float(gap))
+        return None
+
+    def _keep_time(self) -> None:
+        if time.monotonic() > self.deadline:
+            raise TimeoutError
+
+
+def _equal(ours: Array, theirs: Array) -> Array:
+    """NaN equals NaN, and an integer is not rounded to meet a float."""
+    same: Array = (ours == theirs) | ((ours != ours) & (theirs != theirs))  # noqa: PLR0124
+    for whole, other in ((ours, theirs), (theirs, ours)):
+        if whole.dtype.kind in "iu" and other.dtype.kind in "fc":
+            real = widened(other.real)
+            same &= (real.astype(whole.dtype) == whole) & (real < np.iinfo(whole.dtype).max + 1)
+    return same
+
+
+def _may_round(ours: Array, theirs: Array, tolerance: Tolerance) -> Array | bool:
+    """Against an integer, a whole number that differs is wrong, however large."""
+    floats = [each for each in (ours, theirs) if real_width(each.dtype)]
+    if len(floats) == 2 or tolerance.rtol or tolerance.atol:
+        return True
+    if not floats:
+        return False
+    nearest = np.rint(floats[0].real)
+    return np.asarray((floats[0] != nearest) & (nearest == (theirs if floats[0] is ours else ours)))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from itertools import chain
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -10,10 +11,10 @@ from numpy.typing import NDArray
 
 from ..channel import Message
 from ..frameworks.framework import Framework
-from .integer import is_big
 from .kind import Kind, Upload
 
-_PLAIN = (int, float, complex, np.generic, np.ndarray, list)  # a tuple's items may differ in type
+_NUMBERS = (int, float, complex, np.number, np.bool_, np.ndarray)
+LARGE_INTEGER = 2**31  # among floats, an error in one so large could pass for rounding
 
 
 class Dense(Kind):
@@ -35,9 +36,10 @@ class Dense(Kind):
         return _mapped(description)
 
     def equal(self, value: Any, description: Message, framework: Framework) -> bool:
-        if not framework.is_array(value):
-            return True
-        now, before = framework.download(value), _mapped(description)
+        now = framework.download(value) if framework.is_array(value) else _numeric(value)
+        if now is None or now.dtype.kind not in "biufc":
+            return super().equal(value, description, framework)
+        before = _mapped(description)
         return bool(np.array_equal(now, before) or np.array_equal(now, before, equal_nan=True))
 
     def restore(self, live: Any, pristine: Any, description: Message, framework: Framework) -> Any:
@@ -97,19 +99,29 @@ def array_description(
 
 
 def _numeric(value: Any) -> NDArray[Any] | None:
-    if not isinstance(value, _PLAIN):
+    """`value` as an array of numbers, if that loses nothing. A tuple's items may differ in type."""
+    innermost = _innermost(value) if isinstance(value, list) else [value]
+    types = set(map(type, innermost))
+    if not all(issubclass(kind, (*_NUMBERS, list, tuple)) for kind in types):
         return None
-    if isinstance(value, list):
-        plain = (*_PLAIN, tuple)
-        if not all(isinstance(item, plain) for item in value):
-            return None
-        if any(map(is_big, value)):
-            return None  # NumPy would round them to floats
+    if isinstance(value, tuple):
+        return None
     try:
         array = np.asarray(value)
     except (ValueError, TypeError, RuntimeError):
         return None
+    whole = tuple(kind for kind in types if issubclass(kind, (int, np.integer)))
+    if array.dtype.kind in "fc" and whole:
+        integers = (int(item) for item in innermost if isinstance(item, whole))
+        if max(map(abs, integers)) >= LARGE_INTEGER:
+            return None
     return array if array.dtype.kind in "biufc" else None
+
+
+def _innermost(items: list[Any]) -> list[Any]:
+    while items and all(issubclass(kind, (list, tuple)) for kind in set(map(type, items))):
+        items = list(chain.from_iterable(items))
+    return items
 
 
 KIND = Dense()

@@ -16,6 +16,8 @@ def evaluated(value: Any) -> Any:
     """`value` as a NumPy array, a number, a tuple or a list, if it can be one."""
     if isinstance(value, (np.ndarray, np.generic, int, float, complex, tuple, list)):
         return value
+    if isinstance(value, numbers.Integral):
+        return int(value)
     if isinstance(value, numbers.Number):
         return float(value)  # type: ignore[arg-type]
     for framework in frameworks.loaded():

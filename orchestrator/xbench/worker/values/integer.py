@@ -1,4 +1,4 @@
-"""Integers too big for an array's 64 bits."""
+"""Integers too big for an array's 64 bits, spelt in hexadecimal."""
 
 from __future__ import annotations
 
@@ -8,18 +8,16 @@ from ..channel import Message
 from .kind import Kind, Upload
 
 
-def is_big(value: Any) -> bool:
-    return isinstance(value, int) and not -(2**63) <= value < 2**63
-
-
 class BigInteger(Kind):
     name = "integer"
 
     def write(self, value: Any, file: BinaryIO) -> Message | None:
-        return {"kind": self.name, "hex": f"{value:x}"} if is_big(value) else None
+        if isinstance(value, int) and not -(2**63) <= value < 2**63:
+            return {"kind": self.name, "text": f"{value:x}"}
+        return None
 
     def read(self, description: Message, upload: Upload) -> Any:
-        return int(description["hex"], 16)
+        return int(description["text"], 16)
 
 
 KIND = BigInteger()

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import tempfile
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any, BinaryIO
 
+import numpy as np
 from numpy.typing import NDArray
 
 from ..channel import Message
@@ -31,13 +34,38 @@ class Kind:
         return read(description)
 
     def equal(self, value: Any, description: Message, framework: Framework) -> bool:
-        return not framework.is_array(value)
+        before = read(description)
+        if type(value) is type(before) and _same(value, before):
+            return True
+        with tempfile.NamedTemporaryFile() as file:  # travelling may have changed its types
+            try:
+                written = write_into(value, file)  # type: ignore[arg-type]
+            except TypeError:
+                return False
+            file.flush()
+            return _same(read(written), before)
 
     def restore(self, live: Any, pristine: Any, description: Message, framework: Framework) -> Any:
         return pristine
 
     def size_bytes(self, description: Message) -> int:
         return 8
+
+
+def _same(one: Any, other: Any) -> bool:
+    """`==`, but through arrays, and with NaN the same as NaN."""
+    if isinstance(one, np.ndarray) or isinstance(other, np.ndarray):
+        with suppress(TypeError, ValueError):
+            return bool(np.array_equal(one, other, equal_nan=True))
+        return False
+    with suppress(ValueError, RuntimeError):  # from an array inside
+        if one == other:
+            return True
+    if isinstance(one, dict) and isinstance(other, dict):
+        return one.keys() == other.keys() and all(_same(one[key], other[key]) for key in one)
+    if isinstance(one, (list, tuple)) and isinstance(other, (list, tuple)):
+        return len(one) == len(other) and all(map(_same, one, other))
+    return all(isinstance(each, (float, np.floating)) and np.isnan(each) for each in (one, other))
 
 
 _KINDS: dict[str, Kind] = {}

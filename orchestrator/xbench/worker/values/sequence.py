@@ -1,21 +1,22 @@
-"""Sequences and mappings of other values. They arrive as tuples and dicts."""
+"""Short sequences and records, with a description for each item. They arrive as tuples and dicts."""
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Iterable, Mapping
+from itertools import islice
 from typing import Any, BinaryIO
 
 import numpy as np
 
 from ..channel import Message
 from ..frameworks.framework import Framework
+from .columns import FEW_ARRAYS, field_names
 from .kind import Kind, Upload, equal, read, read_output, restore, size_bytes, write_into
 
 
 class Sequence(Kind):
     name = "sequence"
-    generality = 2
+    generality = 3
 
     def write(self, value: Any, file: BinaryIO) -> Message | None:
         fields = _fields(value)
@@ -35,13 +36,21 @@ class Sequence(Kind):
         return _collection(description, [read_output(item) for item in description["items"]])
 
     def equal(self, value: Any, description: Message, framework: Framework) -> bool:
-        items = list(value.values()) if isinstance(value, dict) else value
+        fields, names = _fields(value), description.get("names")
+        if fields is not None and names is not None and fields.keys() == set(names):
+            items: Any = [fields[name] for name in names]
+        elif isinstance(value, (tuple, list)) and names is None:
+            items = value
+        else:
+            return super().equal(value, description, framework)
         return len(items) == len(description["items"]) and all(
             equal(item, expected, framework) for item, expected in zip(items, description["items"])
         )
 
     def restore(self, live: Any, pristine: Any, description: Message, framework: Framework) -> Any:
         items = _collection(description, description["items"])
+        if not isinstance(live, type(items)) or (isinstance(live, tuple) and len(live) != len(items)):
+            live = dict.fromkeys(items) if isinstance(items, dict) else (None,) * len(items)
         if isinstance(items, tuple):
             return tuple(
                 restore(old, new, item, framework) for old, new, item in zip(live, pristine, items)
@@ -56,9 +65,9 @@ class Sequence(Kind):
 
 
 def leaves(value: Any) -> Iterable[Any]:
-    """Everything inside nested tuples and dicts."""
+    """What is inside nested tuples and dicts. Of a very long one, only the start."""
     if isinstance(value, (tuple, dict)):
-        for item in value.values() if isinstance(value, dict) else value:
+        for item in islice(value.values() if isinstance(value, dict) else value, FEW_ARRAYS):
             yield from leaves(item)
     else:
         yield value
@@ -71,11 +80,8 @@ def _collection(description: Message, items: list[Any]) -> Any:
 def _fields(value: Any) -> Mapping[Any, Any] | None:
     if isinstance(value, Mapping):
         return value
-    if isinstance(value, tuple) and hasattr(value, "_fields"):
-        return dict(zip(value._fields, value))
-    if dataclasses.is_dataclass(value):
-        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    return None
+    names = field_names(value)
+    return None if names is None else {name: getattr(value, name) for name in names}
 
 
 KIND = Sequence()

@@ -1,0 +1,252 @@
+"""Two outputs, taken apart into pairs of arrays that can be compared element by element.
+
+How they are split depends on the reference alone, so that a part has the same `key` whatever is
+held against it. A long collection is split by columns: a part for each field, not for each item.
+"""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+from itertools import accumulate, chain
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from xbench.worker.values.columns import FEW
+from xbench.worker.values.dense import LARGE_INTEGER
+
+Array = NDArray[Any]
+Place = Callable[[int], str]  # names the item at a position
+
+NUMBERS = (int, float, complex, Fraction, Decimal, np.number, np.bool_)
+
+
+class UnlikeError(Exception):
+    """The outputs differ in more than their numbers."""
+
+
+@dataclass(frozen=True)
+class Part:
+    """Exact numbers that no dtype holds are in arrays of objects."""
+
+    key: str
+    actual: Array
+    expected: Array
+    place: Place | None = None  # set where it was gathered from a collection
+
+    def where(self, position: int) -> str:
+        if self.place:
+            return self.place(position)
+        index = ", ".join(map(str, np.unravel_index(position, self.expected.shape)))
+        return f"{self.key}[{index}] (counting from 0)" if index else self.key
+
+
+def parts(actual: Any, expected: Any, at: str = "result") -> Iterator[Part]:
+    if isinstance(expected, (np.ndarray, *NUMBERS)):
+        theirs = expected if isinstance(expected, np.ndarray) else _array([expected]).reshape(())
+        yield Part(at, _shaped_like(actual, theirs, at), theirs)
+    elif not (_is_collection(actual) and _is_collection(expected)):
+        if not (type(actual) is type(expected) and actual == expected):
+            raise _unlike(actual, expected, at)
+    elif isinstance(expected, list) or len(expected) > FEW:
+        yield from _long_parts(actual, expected, at)
+    else:
+        for index, pair in enumerate(zip(*_aligned(actual, expected, at), strict=True)):
+            yield from parts(*pair, _item(expected, index, at))
+
+
+def _long_parts(actual: Any, expected: Any, at: str) -> Iterator[Part]:
+    ours, theirs = _aligned(actual, expected, at)
+    yield from _columns(ours, theirs, f"{at}[:]", lambda index: _item(expected, index, at))
+
+
+def _columns(ours: list[Any], theirs: list[Any], key: str, place: Place) -> Iterator[Part]:
+    types = list(dict.fromkeys(map(type, theirs)))
+    if len(types) > 1:
+        for kind in types:
+            rows = [index for index, item in enumerate(theirs) if type(item) is kind]
+            chosen = ([side[index] for index in rows] for side in (ours, theirs))
+            yield from _columns(*chosen, f"{key}{kind.__name__}", _among(rows, place))  # type: ignore[call-arg]
+    elif not types:
+        return
+    elif issubclass(types[0], NUMBERS):
+        yield Part(key, _numbers(ours, theirs, place), _array(theirs), place)
+    elif issubclass(types[0], np.ndarray):
+        for index, pair in enumerate(zip(ours, theirs, strict=True)):
+            with suppress(UnlikeError):
+                (part,) = parts(*pair, f"{key}{index}")
+                yield Part(part.key, part.actual, part.expected, _within(part, place, index))
+                continue
+            yield from parts(*pair, place(index))  # raises again, under its own name
+    elif issubclass(types[0], tuple | list | dict):
+        yield from _inner_columns(ours, theirs, key, place)
+    elif set(map(type, ours)) != set(types) or ours != theirs:
+        index = next(i for i, a in enumerate(ours) if type(a) not in types or a != theirs[i])
+        raise _unlike(ours[index], theirs[index], place(index))
+
+
+def _among(rows: list[int], place: Place) -> Place:
+    return lambda index: place(rows[index])
+
+
+def _within(part: Part, place: Place, index: int) -> Place:
+    return lambda position: place(index) + part.where(position).removeprefix(part.key)
+
+
+def _inner_columns(ours: list[Any], theirs: list[Any], key: str, place: Place) -> Iterator[Part]:
+    lengths = list(map(len, theirs))
+    mine, other = _flattened(ours, theirs, lengths, place)
+    ends = list(accumulate(lengths))
+
+    def inner(position: int) -> str:
+        row = bisect_right(ends, position)
+        return _item(theirs[row], position - ends[row] + lengths[row], place(row))
+
+    width = lengths[0]
+    if width > FEW or len(set(lengths)) > 1:
+        yield from _columns(mine, other, f"{key}[:]", inner)
+        return
+    for field in range(width):
+        named = _among(range(field, len(other), width), inner)  # type: ignore[arg-type]
+        yield from _columns(mine[field::width], other[field::width], f"{key}[{field}]", named)
+
+
+def _flattened(
+    ours: list[Any], theirs: list[Any], lengths: list[int], place: Place
+) -> tuple[list[Any], list[Any]]:
+    """The items of many collections, each opposite its counterpart."""
+    if {*map(type, ours), type(theirs[0])} <= {tuple, list} and list(map(len, ours)) == lengths:
+        return list(chain.from_iterable(ours)), list(chain.from_iterable(theirs))
+    if {*map(type, ours), type(theirs[0])} == {dict} and list(map(len, ours)) == lengths:
+        with suppress(KeyError):
+            mine = [row[name] for row, other in zip(ours, theirs, strict=True) for name in other]
+            return mine, list(chain.from_iterable(map(dict.values, theirs)))
+    mine, other = [], []
+    for index, (row, counterpart) in enumerate(zip(ours, theirs, strict=True)):
+        try:
+            items, counterparts = _aligned(row, counterpart, "")
+        except UnlikeError:  # naming a place is slow, so it waits until one is needed
+            items, counterparts = _aligned(row, counterpart, place(index))
+        mine += items
+        other += counterparts
+    return mine, other
+
+
+def _aligned(actual: Any, expected: Any, at: str) -> tuple[list[Any], list[Any]]:
+    """The items of two collections, each opposite its counterpart."""
+    if isinstance(actual, dict) and isinstance(expected, dict):
+        with suppress(KeyError):
+            if len(actual) == len(expected):
+                return list(map(actual.__getitem__, expected)), list(expected.values())
+        extra = [name for name in actual if name not in expected]
+        odd = extra or [name for name in expected if name not in actual]
+        side = "only it" if extra else "only the reference"
+        raise UnlikeError(f"the keys of {at} differ: {side} has {sketch(odd[0], whole=True)}.")
+    if not (_is_ordered(actual) and _is_ordered(expected)):
+        raise _unlike(actual, expected, at)
+    if len(actual) != len(expected):
+        raise UnlikeError(f"{at} has {len(actual)} items, but the reference has {len(expected)}.")
+    return _items(actual), _items(expected)
+
+
+def _is_collection(value: Any) -> bool:
+    return isinstance(value, tuple | list | dict) or (
+        isinstance(value, np.ndarray) and value.ndim > 0
+    )
+
+
+def _is_ordered(value: Any) -> bool:
+    """A record's fields have an order, and a mapping's keys have none."""
+    if isinstance(value, dict):
+        return len(value) <= FEW and all(isinstance(name, str) for name in value)
+    return _is_collection(value)
+
+
+def _items(collection: Any) -> list[Any]:
+    return list(collection.values() if isinstance(collection, dict) else collection)
+
+
+def _item(collection: Any, index: int, at: str) -> str:
+    if not isinstance(collection, dict):
+        return f"{at}[{index}]"
+    name = list(collection)[index]
+    is_name = isinstance(name, str) and name.isidentifier()
+    return f"{at}.{name}" if is_name else f"{at}[{sketch(name, whole=True)}]"
+
+
+def _shaped_like(actual: Any, expected: Array, at: str) -> Array:
+    if isinstance(actual, np.ndarray):
+        if actual.shape != expected.shape:
+            raise UnlikeError(_other_shape(actual.shape, expected.shape, at))
+        return actual
+    if not expected.ndim:
+        return _numbers([actual], [expected], lambda _: at).reshape(())
+    if not _is_ordered(actual):
+        raise _unlike(actual, expected, at)
+    if len(actual) != len(expected):
+        raise UnlikeError(f"{at} has {len(actual)} items, but the reference has {len(expected)}.")
+    items = _items(actual)
+    if expected.ndim == 1 or not items:
+        return _numbers(items, expected, lambda index: f"{at}[{index}]").reshape(expected.shape)
+    if set(map(type, items)) <= {tuple, list} and set(map(len, items)) == {expected.shape[1]}:
+        with suppress(UnlikeError):  # else the rows, one by one, show where
+            rows = expected.reshape(len(items) * expected.shape[1], *expected.shape[2:])
+            return _shaped_like(list(chain.from_iterable(items)), rows, at).reshape(expected.shape)
+    shaped = [_shaped_like(row, expected[i], f"{at}[{i}]") for i, row in enumerate(items)]
+    return np.stack(shaped, dtype=object if len({s.dtype.kind for s in shaped}) > 1 else None)
+
+
+def _numbers(ours: list[Any], theirs: Any, place: Place) -> Array:
+    if not all(issubclass(kind, NUMBERS) for kind in set(map(type, ours))):
+        ours = [a[()] if isinstance(a, np.ndarray) and not a.ndim else a for a in ours]
+        for index, item in enumerate(ours):
+            if not isinstance(item, NUMBERS):
+                raise _unlike(item, theirs[index], place(index))
+    return _array(ours)
+
+
+def _array(numbers: list[Any]) -> Array:
+    """Of objects, where one dtype would round some."""
+    array = np.array(numbers)
+    whole = tuple(kind for kind in set(map(type, numbers)) if issubclass(kind, int | np.integer))
+    rounds = array.dtype.kind in "fc" and whole
+    if rounds and any(abs(int(n)) >= LARGE_INTEGER for n in numbers if isinstance(n, whole)):
+        return np.array(numbers, object)
+    return array
+
+
+def _other_shape(ours: tuple[int, ...], theirs: tuple[int, ...], at: str) -> str:
+    found = f"{at} has shape {ours}, but the reference has {theirs}."
+    if ours == theirs[::-1]:
+        return f"{found} It looks transposed: Julia fills by columns, NumPy by rows."
+    gap = np.subtract(ours, theirs) if len(ours) == len(theirs) else [0]
+    return found + (" A bound may be off by one." if np.abs(gap).sum() == 1 else "")
+
+
+def _unlike(actual: Any, expected: Any, at: str) -> UnlikeError:
+    found = f"{at} is {sketch(actual)}, but the reference has {sketch(expected)}."
+    hint = " If it fills a buffer, name that with --output." if actual is None else ""
+    return UnlikeError(found + hint)
+
+
+def sketch(value: Any, whole: bool = False) -> str:
+    """A few words for a value. With `whole`, a collection is spelt out."""
+    if isinstance(value, np.ndarray | np.generic):
+        return f"an array of shape {value.shape}" if value.ndim else sketch(value.item())
+    if isinstance(value, tuple | list | dict) and not whole:
+        return f"a collection of {len(value)}"
+    if isinstance(value, int) and value.bit_length() > 200:
+        return f"an integer of {value.bit_length()} bits"
+    if isinstance(value, Fraction):
+        if max(abs(value.numerator), value.denominator) < 10**20:
+            return str(value)
+        return f"about {Decimal(value.numerator) / value.denominator:.20g}"
+    if isinstance(value, Decimal):
+        return str(value) if len(value.as_tuple().digits) <= 40 else f"about {value:.20g}"
+    if isinstance(value, float | complex):
+        return f"{value:.13g}" if abs(value) < 1e13 else repr(value)
+    return "nothing" if value is None else repr(value)[:80]
