@@ -3,8 +3,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from xbench.analysis.agreement import Agreement, agreement
-from xbench.analysis.outputs import BLOCK, Tolerance, difference
+from xbench.analysis.agreement import agreement
+from xbench.analysis.outputs import Tolerance, difference, has_substance
+from xbench.analysis.rounding import BLOCK
 
 X = np.random.default_rng(0).normal(size=(6, 6))
 USUAL = Tolerance()
@@ -88,11 +89,30 @@ def test_users_tolerances_replace_the_usual_ones():
 
 def test_single_precision_is_blamed_on_the_side_that_used_it():
     rounded = X.astype(np.float32).astype(np.float64)
-    assert agreement(rounded, X, USUAL) == Agreement(single="variant")
-    assert agreement(X, rounded, USUAL) == Agreement(single="reference")
-    assert agreement(rounded / 3, X / 3, USUAL) == Agreement(single="variant")
+    assert agreement(rounded, X, USUAL).single == "variant"
+    assert agreement(X, rounded, USUAL).single == "reference"
+    assert agreement(rounded / 3, X / 3, USUAL).single == "variant"
 
 
 def test_a_small_real_mistake_is_not_put_down_to_precision():
     assert agreement(X / 99_999, X / 100_000, USUAL).difference
     assert agreement(np.array(1_000_001.0), np.array(1_000_000.0), USUAL).difference
+
+
+def test_an_agreement_gives_its_largest_error_and_whether_it_needed_the_users_tolerance():
+    found = agreement(X * 1.02, X, Tolerance(rtol=0.1))
+    assert (found.max_relative_error, found.widened) == (pytest.approx(0.02), True)
+    found = agreement(X, X, Tolerance(rtol=0.1))
+    assert (found.max_relative_error, found.widened) == (0, False)
+
+
+def test_a_check_that_passes_its_deadline_stops():
+    with pytest.raises(TimeoutError):
+        agreement(X, X, USUAL, deadline=0)
+
+
+def test_only_nothing_empty_things_and_nan_lack_substance():
+    hollow = (None, np.zeros(0), {"a": np.full(3, np.nan)}, [float("nan")] * 40, "", ())
+    assert not has_substance(hollow)
+    for one in (np.array(0), np.array([np.nan, 1]), "a", 2**70, {1: None}):
+        assert has_substance((*hollow, one))

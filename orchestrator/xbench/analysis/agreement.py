@@ -54,8 +54,9 @@ def _at_single_precision(actual: Any, judge: Judge) -> Agreement | None:
             return None
     blamed = {_who_narrowed(part) for part in differing}
     if None in blamed:
+        strict = Tolerance(PRECISIONS[8].rtol, atol=0)  # even where the output is float32
         matches = (
-            replace(judge, expected=output, probes=Probes()).difference(actual) is None
+            Judge(output, strict, judge.probes, judge.deadline).difference(actual) is None
             for output in judge.probes.narrowed()
         )
         blamed = {"variant"} if any(matches) else blamed

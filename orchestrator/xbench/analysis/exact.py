@@ -47,12 +47,18 @@ def _allowed(ours: Any, theirs: Any, usual: float) -> Fraction:
         return Fraction(0)
     # A binary float cannot equal 0.1 or 1/3, so it is held to the reference's last digits.
     if isinstance(theirs, Decimal):
-        bits = int(max(len(theirs.as_tuple().digits), DECIMAL_DIGITS) * math.log2(10))
-    elif isinstance(ours, Decimal | Fraction) and isinstance(theirs, Fraction):
+        bits = _bits(theirs)
+    elif isinstance(ours, Decimal):  # the binary side may carry guard digits
+        bits = max(min(_bits(ours), theirs.bits), theirs.bits * 3 // 4)
+    elif isinstance(ours, Fraction) and isinstance(theirs, Fraction):
         bits = max(each.bits for each in (ours, theirs) if isinstance(each, BigFloat))
     else:
         return Fraction(0)
     return Fraction(2) ** (LOST_BITS - max(bits, 53))
+
+
+def _bits(number: Decimal) -> int:
+    return int(max(len(number.as_tuple().digits), DECIMAL_DIGITS) * math.log2(10))
 
 
 def _plain(number: Any) -> Any:

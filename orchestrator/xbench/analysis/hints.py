@@ -54,7 +54,9 @@ def number_hint(ours: Any, theirs: Any) -> str:
         if not 0 < gap < 1e-6:
             return ""
         digits = int(math.log10(Fraction(gap).denominator) - math.log10(Fraction(gap).numerator))
-        return f" They share about {digits} digits, but exact numbers must be equal; else pass --rtol."
+        return (
+            f" They share about {digits} digits, but exact numbers must be equal; else pass --rtol."
+        )
     small, large = sorted((abs(ours), abs(theirs)))
     if large == float("inf"):
         return " One side overflowed."

@@ -38,6 +38,8 @@ class Tolerance:
 class Probes:
     """The reference's outputs on inputs very near the given ones. This one has none."""
 
+    waited_s = 0.0  # for the reference, whose calls have a time-out of their own
+
     def nudged(self) -> Sequence[Any]:
         """With each input moved by a few units in its last place."""
         return ()
@@ -196,7 +198,7 @@ class Judge:
         return None
 
     def _keep_time(self) -> None:
-        if time.monotonic() > self.deadline:
+        if time.monotonic() - self.probes.waited_s > self.deadline:
             raise TimeoutError
 
 

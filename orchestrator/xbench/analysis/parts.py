@@ -60,6 +60,10 @@ def parts(actual: Any, expected: Any, at: str = "result") -> Iterator[Part]:
 
 
 def _long_parts(actual: Any, expected: Any, at: str) -> Iterator[Part]:
+    if type(actual) is type(expected):
+        with suppress(ValueError, ArithmeticError):  # from an array or a signalling NaN inside
+            if actual == expected:
+                return
     ours, theirs = _aligned(actual, expected, at)
     yield from _columns(ours, theirs, f"{at}[:]", lambda index: _item(expected, index, at))
 

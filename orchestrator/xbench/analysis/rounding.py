@@ -76,7 +76,9 @@ class Slack:
             return np.zeros(expected.shape)
         theirs, limits = widened(expected), self.precision
         moves = np.stack([finite_sizes(widened(each) - theirs) for each in nudged])
-        whole = (moves % 1 == 0) & (moves > 1e3 * limits.eps * np.abs(theirs))  # a count or an index
+        whole = (moves % 1 == 0) & (
+            moves > 1e3 * limits.eps * np.abs(theirs)
+        )  # a count or an index
         moves *= self.gain
         step = max(limits.step_of_output * self.output_size, limits.step_of_input * self.input_size)
         moves[(moves > step) | (whole & (self.input_size * limits.eps < 1e-3))] = 0
@@ -100,3 +102,14 @@ class Slack:
             seen = WITNESS_FACTOR * float(witnesses.max(initial=0))
             self.witnessed = max(self.witnessed, min(seen, noise))
         self.still = noise if responds or not descends else 0
+        if not responds and _is_all_noise(actual, expected, self.output_size):
+            self.still = WITNESS_FACTOR * self.output_size
+
+
+def _is_all_noise(actual: Array, expected: Array, size: float) -> bool:
+    """Whether it is like sin(πk): about eps throughout, of both signs, and unlike the other's."""
+    eps = PRECISIONS[8].eps
+    if not eps / 4 < size < 8 * eps * expected.size:
+        return False
+    alike = np.isclose(np.abs(actual), np.abs(expected), 1e-3, 0)[expected != 0].mean()
+    return bool(alike < 0.5 and (expected.real > 0).any() and (expected.real < 0).any())

@@ -115,7 +115,9 @@ def read_column(column: Message, upload: Upload) -> list[Any]:
         return list(array if narrow else array.tolist())
     if form == "texts":
         joined, kind = read(column["bytes"]).tobytes(), column["of"]
-        texts = [joined[start:end].decode(errors="surrogateescape") for start, end in _spans(column)]
+        texts = [
+            joined[start:end].decode(errors="surrogateescape") for start, end in _spans(column)
+        ]
         return texts if kind == "text" else [read({"kind": kind, "text": text}) for text in texts]
     inner = [read_column(each, upload) for each in column["columns"]]
     if form == "mixed":

@@ -37,7 +37,7 @@ class Dense(Kind):
 
     def equal(self, value: Any, description: Message, framework: Framework) -> bool:
         now = framework.download(value) if framework.is_array(value) else _numeric(value)
-        if now is None or now.dtype.kind not in "biufc":
+        if now is None or now.dtype.kind not in "biufc" or isinstance(value, (int, float)):
             return super().equal(value, description, framework)
         before = _mapped(description)
         return bool(np.array_equal(now, before) or np.array_equal(now, before, equal_nan=True))

@@ -49,7 +49,9 @@ class Sequence(Kind):
 
     def restore(self, live: Any, pristine: Any, description: Message, framework: Framework) -> Any:
         items = _collection(description, description["items"])
-        if not isinstance(live, type(items)) or (isinstance(live, tuple) and len(live) != len(items)):
+        if not isinstance(live, type(items)) or (
+            isinstance(live, tuple) and len(live) != len(items)
+        ):
             live = dict.fromkeys(items) if isinstance(items, dict) else (None,) * len(items)
         if isinstance(items, tuple):
             return tuple(
