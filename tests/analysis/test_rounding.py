@@ -35,10 +35,18 @@ RIGHT = {
     "exact identity": (lambda a: np.eye(50), identity, A),
     "against an exact identity": (identity, lambda a: np.eye(50), A),
     "identity of integers": (lambda a: np.linalg.solve(a, a), identity, K),
-    "residual": (lambda a: a @ np.linalg.inv(a) - np.eye(50), lambda a: np.linalg.inv(a) @ a - np.eye(50), A),
+    "residual": (
+        lambda a: a @ np.linalg.inv(a) - np.eye(50),
+        lambda a: np.linalg.inv(a) @ a - np.eye(50),
+        A,
+    ),
     "centred sum": (lambda x: math.fsum(x - x.mean()), lambda x: np.sum(x - x.mean()), U),
     "spectrum of integers": (dft, np.fft.fft, np.arange(240) % 6),
-    "spectrum of a literal": (lambda n: dft(np.arange(n) % 6), lambda n: np.fft.fft(np.arange(n) % 6), 240),
+    "spectrum of a literal": (
+        lambda n: dft(np.arange(n) % 6),
+        lambda n: np.fft.fft(np.arange(n) % 6),
+        240,
+    ),
     "sines of integers": (lambda k: 0.0 * k, lambda k: np.sin(np.pi * k), K),
     "sines of a literal": (np.zeros, lambda n: np.sin(np.pi * np.arange(n)), 100),
     "refuses nudges": (lambda k: np.eye(40), only_whole, np.arange(3)),
@@ -50,27 +58,37 @@ RIGHT = {
         lambda a: np.append(identity(a), [np.nan, np.inf]),
         A,
     ),
-}  # fmt: skip
+}
 WRONG = {
     "a small figure": (lambda x: [*figures(x)[:2], (x > 0.501).mean()], figures, U),
-    "a zero beside a large figure": (lambda x: [x.sum() * 1e15, 1e-6], lambda x: [x.sum() * 1e15, 0], U),
+    "a zero beside a large figure": (
+        lambda x: [x.sum() * 1e15, 1e-6],
+        lambda x: [x.sum() * 1e15, 0],
+        U,
+    ),
     "growth": (lambda x: np.exp(100 * x) * (x > 0.25), lambda x: np.exp(100 * x), U),
     "decay": (lambda x: np.exp(-100 * x) * (x < 0.9), lambda x: np.exp(-100 * x), U),
     "decay of a literal": (
-        lambda n: np.exp(-np.arange(n)) * (np.arange(n) < 50), lambda n: np.exp(-np.arange(n)), 60
+        lambda n: np.exp(-np.arange(n)) * (np.arange(n) < 50),
+        lambda n: np.exp(-np.arange(n)),
+        60,
     ),
     "n - 1": (lambda x: x.var(ddof=1), np.var, RNG.random(2_000_000)),
     "a slight factor": (lambda x: x * (1 + 1e-7), lambda x: x, U),
     "near a round number": (lambda x: 0.5 + 1e-8, lambda x: 0.5, U),
     "a step with ties": (lambda x: np.mean(x >= 0.5), lambda x: np.mean(x > 0.5), U.round(1)),
     "a count with ties": (lambda k: np.sum(k >= 5) + 0.0, lambda k: np.sum(k > 5) + 0.0, K),
-    "an index with ties": (lambda x: 1.0, lambda x: float(np.argmax(x)), np.array([0.3, 0.1 + 0.2])[::-1]),
+    "an index with ties": (
+        lambda x: 1.0,
+        lambda x: float(np.argmax(x)),
+        np.array([0.3, 0.1 + 0.2])[::-1],
+    ),
     "one entry of an identity": (lambda a: np.eye(50) + 1e-9 * np.eye(50, k=49), identity, A),
     "a random reference": (lambda x: 0.5, lambda x: RNG.random(1000).mean(), U),
     "a tiny answer": (lambda n: 0.0, lambda n: 0.5**n, 200),
     "a number for nan": (lambda x: x, lambda x: np.append(x[1:], np.nan), U),
     "inf for a number": (lambda x: np.append(x, np.inf), lambda x: np.append(x, 1e308), U),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("name", RIGHT)

@@ -33,19 +33,29 @@ SAME = {
     "count": (10**12, "1.0e12", 10**12 + 1),
     "mask": (np.arange(3) > 0, "(0:2) .> 0", np.arange(3) > 1),
     "keys": ({1: "a", 2: "b"}, 'Dict(2 => "b", 1 => "a")', {"1": "a", "2": "b"}),
-    "table": ({i: i / 7 for i in R}, "Dict(i => i * (1 / 7) for i in 1:50)", {i: i // 7 for i in R}),
-    "grid": ({(i, "é"): [i] * i for i in R}, 'Dict((i, "é") => fill(i, i) for i in 1:50)',
-             {(i, "é"): [i] * min(i, 49) for i in R}),
+    "table": (
+        {i: i / 7 for i in R},
+        "Dict(i => i * (1 / 7) for i in 1:50)",
+        {i: i // 7 for i in R},
+    ),
+    "grid": (
+        {(i, "é"): [i] * i for i in R},
+        'Dict((i, "é") => fill(i, i) for i in 1:50)',
+        {(i, "é"): [i] * min(i, 49) for i in R},
+    ),
     "words": ([f"é{i}" for i in R], '["é$i" for i in 1:50]', [f"e{i}" for i in R]),
     "pairs": ([(i, str(i)) for i in R], "[i => string(i) for i in 1:50]", [(i, i) for i in R]),
     "rows": ([(i, i / 7) for i in R], "[(i, i * (1 / 7)) for i in 1:50]", [(i, i / 8) for i in R]),
-    "records": ([Point(i / 7, "p") for i in R], "[(name = :p, x = i * (1 / 7)) for i in 1:50]",
-                [Point(i / 7 + (i == 50), "p") for i in R]),
+    "records": (
+        [Point(i / 7, "p") for i in R],
+        "[(name = :p, x = i * (1 / 7)) for i in 1:50]",
+        [Point(i / 7 + (i == 50), "p") for i in R],
+    ),
     "structs": ([{"x": i, "name": "p"} for i in R], 'Point.(1:50, "p")', [{"x": i} for i in R]),
     "nested": ([{i: None} for i in R], "[Dict(i => nothing) for i in 1:50]", [{i: 0} for i in R]),
     "mixed": ([i if i % 2 else None for i in R], "[isodd(i) ? i : nothing for i in 1:50]", [*R]),
     "empty": ({}, "Dict()", {1: 1}),
-}  # fmt: skip
+}
 
 
 @pytest.fixture(scope="module")

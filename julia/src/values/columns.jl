@@ -1,13 +1,15 @@
 # Many values as a few arrays, so that a collection costs no message an item.
 # A column has a `length` and a `form`, which docs/checking.md describes.
 
-const FEW = 32 # a collection of no more items has a description for each
+const FEW = 32          # a collection of no more items has a description for each
 const FEW_ARRAYS = 4096 # likewise, where arrays are among them
 const Textual = Union{AbstractString, Symbol, Char}
 
 function is_short(items)
     length(items) <= FEW && return true
-    is_array(item) = item isa AbstractArray && isbitstype(eltype(item)) && eltype(item) <: Number
+    is_array(item) = item isa AbstractArray &&
+        isbitstype(eltype(item)) &&
+        eltype(item) <: Number
     return length(items) <= FEW_ARRAYS && any(is_array, items)
 end
 
@@ -22,7 +24,10 @@ function any_form(items::Vector, file::IO, path::String)
     isconcretetype(eltype(items)) && return form(items, file, path)
     types = IdDict{Type, Int}()
     tags = Int[get!(types, typeof(item), length(types)) for item in items]
-    groups = [convert(Vector{T}, items[tags .== tag]) for (T, tag) in sort!(collect(types); by = last)]
+    groups = [
+        convert(Vector{T}, items[tags .== tag])
+        for (T, tag) in sort!(collect(types); by = last)
+    ]
     length(groups) == 1 && return dynamic(form, groups[1], file, path)
     return nested("mixed", groups, file, path, "tags" => write_array(tags, file, path))
 end
@@ -45,7 +50,8 @@ function form(items::Vector{T}, file::IO, path::String) where {T}
     elseif is_row(items[1])
         columns = Any[field_column(items, at) for at in 1:fieldcount(T)]
         made = nested("rows", columns, file, path)
-        T <: Union{Tuple, Pair} || (made["names"] = String[string(n) for n in fieldnames(T)])
+        T <: Union{Tuple, Pair} ||
+            (made["names"] = String[string(n) for n in fieldnames(T)])
         return made
     end
     made = each_form(items, file, path)
@@ -79,14 +85,24 @@ function dictionaries_form(items::Vector, file::IO, path::String)
     named = 0 < length(names) <= FEW && all(name -> name isa Textual, names)
     if named && all(item -> length(item) == length(names) && names ⊆ keys(item), items)
         columns = Any[[item[name] for item in items] for name in names]
-        return nested("rows", columns, file, path, "names" => String[string(n) for n in names])
+        return nested(
+            "rows",
+            columns,
+            file,
+            path,
+            "names" => String[string(n) for n in names]
+        )
     end
     lengths = write_array(Int[length(item) for item in items], file, path)
     both = Any[joined(map(keys, items)), joined(map(values, items))]
     return nested("mappings", both, file, path, "lengths" => lengths)
 end
 
-joined(collections::Vector) = foldl(append!, collections; init = eltype(eltype(collections))[])
+joined(collections::Vector) = foldl(
+    append!,
+    collections;
+    init = eltype(eltype(collections))[],
+)
 
 function nested(name::String, @nospecialize(columns), file::IO, path::String, rest::Pair...)
     written = Message[write_column(column, file, path) for column in columns]
@@ -103,12 +119,16 @@ function read_column(column::Message, @nospecialize(upload))
     name = column["form"]::String
     name == "nothing" && return fill(nothing, column["length"]::Int)
     name == "numbers" && return read_array(column["array"]::Message)
-    name == "each" && return narrowed(Any[read_value(item, upload) for item in column["items"]])
+    name == "each" &&
+        return narrowed(Any[read_value(item, upload) for item in column["items"]])
     if name == "texts"
-        bytes, kind = read_array(column["bytes"]::Message)::Vector{UInt8}, column["of"]::String
+        bytes, kind = read_array(column["bytes"]::Message)::Vector{UInt8},
+            column["of"]::String
         texts = String[String(bytes[span]) for span in spans(column)]
         kind == "text" && return texts
-        return narrowed(Any[read_value(message("kind" => kind, "text" => text)) for text in texts])
+        return narrowed(
+            Any[read_value(message("kind" => kind, "text" => text)) for text in texts]
+        )
     end
     inner = Any[read_column(each::Message, upload) for each in column["columns"]]
     return dynamic(assemble, name, column, inner...)
@@ -120,7 +140,8 @@ function assemble(name::String, column::Message, inner::Vector...)
         return Any[popfirst!(inner[tag + 1]) for tag in tags]
     end
     name == "lists" && return [inner[1][span] for span in spans(column)]
-    name == "mappings" && return [paired(inner[1][span], inner[2][span]) for span in spans(column)]
+    name == "mappings" &&
+        return [paired(inner[1][span], inner[2][span]) for span in spans(column)]
     haskey(column, "names") || return collect(zip(inner...))
     names = String[each for each in column["names"]]
     return [Dict(zip(names, row)) for row in zip(inner...)]
@@ -130,7 +151,10 @@ narrowed(items::Vector{Any}) = dynamic(map, identity, items)
 
 function spans(column::Message)
     lengths = read_array(column["lengths"]::Message)::Vector{Int}
-    return UnitRange{Int}[(stop - count + 1):stop for (stop, count) in zip(cumsum(lengths), lengths)]
+    return UnitRange{Int}[
+        (stop - count + 1):stop
+        for (stop, count) in zip(cumsum(lengths), lengths)
+    ]
 end
 
 "Roughly the memory that the items take."

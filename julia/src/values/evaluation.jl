@@ -14,4 +14,8 @@ function write_value(value, file::IO, path::String)::Message
     return write_items(Any[getfield(value, name) for name in names], file, path; names)
 end
 
-write_value(value::CartesianIndex, file::IO, path::String) = write_value(Tuple(value), file, path)
+write_value(value::CartesianIndex, file::IO, path::String) = write_value(
+    Tuple(value),
+    file,
+    path,
+)

@@ -4,7 +4,8 @@ KINDS["fraction"] = FractionKind()
 
 function write_value(value::Rational, file::IO, path::String)
     isfinite(value) || return write_value(Float64(value), file, path)
-    above, below = string(numerator(value); base = 16), string(denominator(value); base = 16)
+    above, below = string(numerator(value); base = 16),
+        string(denominator(value); base = 16)
     return message("kind" => "fraction", "text" => "$above/$below")
 end
 

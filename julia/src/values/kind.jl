@@ -31,7 +31,10 @@ end
 function equal(@nospecialize(value), description::Message)
     return dynamic(equal, kind_of(description), value, description)::Bool
 end
-equal(::Kind, @nospecialize(value), description::Message) = equal_as_read(value, description)
+equal(::Kind, @nospecialize(value), description::Message) = equal_as_read(
+    value,
+    description,
+)
 
 function equal_as_read(@nospecialize(value), description::Message)
     before = read_value(description)
@@ -52,10 +55,3 @@ function size_bytes(description::Message)
     return dynamic(size_bytes, kind_of(description), description)::Int
 end
 size_bytes(::Kind, ::Message) = 8
-
-include("columns.jl")
-include("bigfloat.jl")
-include("decimal.jl")
-include("fraction.jl")
-include("long_list.jl")
-include("mapping.jl")

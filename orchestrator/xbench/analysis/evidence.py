@@ -32,6 +32,7 @@ class Evidence:
     output_dtypes: set[str] = field(default_factory=set)
     output_arrays: int = 0
     single_precision: bool = False
+    max_relative_error: float | None = None  # over the answers that agreed
     stale: bool = False  # its answer did not follow its inputs
     differs_when_nudged: str | None = None
     other_inputs: TimedInputs | None = None

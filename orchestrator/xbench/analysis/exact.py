@@ -7,8 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from xbench.worker.values.bigfloat import BigFloat
-
 DECIMAL_DIGITS = 28  # Python's default precision: a shorter decimal was not rounded
 LOST_BITS = 8
 
@@ -16,7 +14,7 @@ LOST_BITS = 8
 def relative_gap(ours: Any, theirs: Any) -> Fraction | float:
     """|ours − theirs| ÷ |theirs|, exactly."""
     ours, theirs = _plain(ours), _plain(theirs)
-    if ours == theirs or (ours != ours and theirs != theirs):  # noqa: PLR0124 (NaN)
+    if ours == theirs or (ours != ours and theirs != theirs):
         return 0.0
     try:
         if isinstance(ours, complex) or isinstance(theirs, complex):
@@ -43,7 +41,7 @@ def numbers_agree(ours: Any, theirs: Any, rtol: float | None, atol: float, usual
 def _allowed(ours: Any, theirs: Any, usual: float) -> Fraction:
     if isinstance(ours, float | complex) and isinstance(theirs, float | complex):
         return Fraction(usual)
-    if isinstance(ours, BigFloat) == isinstance(theirs, BigFloat):
+    if _is_binary(ours) == _is_binary(theirs):
         return Fraction(0)
     # A binary float cannot equal 0.1 or 1/3, so it is held to the reference's last digits.
     if isinstance(theirs, Decimal):
@@ -51,10 +49,15 @@ def _allowed(ours: Any, theirs: Any, usual: float) -> Fraction:
     elif isinstance(ours, Decimal):  # the binary side may carry guard digits
         bits = max(min(_bits(ours), theirs.bits), theirs.bits * 3 // 4)
     elif isinstance(ours, Fraction) and isinstance(theirs, Fraction):
-        bits = max(each.bits for each in (ours, theirs) if isinstance(each, BigFloat))
+        bits = max(getattr(each, "bits", 0) for each in (ours, theirs))
     else:
         return Fraction(0)
     return Fraction(2) ** (LOST_BITS - max(bits, 53))
+
+
+def _is_binary(number: Any) -> bool:
+    """A binary float of any precision is loaded as a Fraction that has `bits`."""
+    return hasattr(number, "bits")
 
 
 def _bits(number: Decimal) -> int:

@@ -19,7 +19,8 @@ from xbench.analysis.exact import numbers_agree, relative_gap
 from xbench.analysis.hints import array_hint, number_hint
 from xbench.analysis.parts import Array, Part, UnlikeError, parts, sketch
 from xbench.analysis.rounding import PRECISIONS, Slack, blocks, finite_sizes, largest, widened
-from xbench.worker.values.columns import FEW_ARRAYS
+
+MOST_ITEMS = 4096  # of one collection, in a search for arrays
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def arrays_in(output: Any) -> Iterator[Array]:
     if isinstance(output, np.ndarray):
         yield output
     elif isinstance(output, tuple | list | dict):
-        for item in islice(output.values() if isinstance(output, dict) else output, FEW_ARRAYS):
+        for item in islice(output.values() if isinstance(output, dict) else output, MOST_ITEMS):
             yield from arrays_in(item)
 
 
@@ -79,7 +80,7 @@ def has_substance(output: Any) -> bool:
         return True  # the keys were computed
     if isinstance(output, tuple | list | dict):
         return any(map(has_substance, output.values() if isinstance(output, dict) else output))
-    return output is not None and output != "" and output == output  # noqa: PLR0124 (NaN)
+    return output is not None and output != "" and output == output
 
 
 def difference(
@@ -204,7 +205,7 @@ class Judge:
 
 def _equal(ours: Array, theirs: Array) -> Array:
     """NaN equals NaN, and an integer is not rounded to meet a float."""
-    same: Array = (ours == theirs) | ((ours != ours) & (theirs != theirs))  # noqa: PLR0124
+    same: Array = (ours == theirs) | ((ours != ours) & (theirs != theirs))
     for whole, other in ((ours, theirs), (theirs, ours)):
         if whole.dtype.kind in "iu" and other.dtype.kind in "fc":
             real = widened(other.real)

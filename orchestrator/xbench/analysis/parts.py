@@ -5,7 +5,7 @@ held against it. A long collection is split by columns: a part for each field, n
 """
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
@@ -16,12 +16,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from xbench.worker.values.columns import FEW
-from xbench.worker.values.dense import LARGE_INTEGER
-
 Array = NDArray[Any]
 Place = Callable[[int], str]  # names the item at a position
 
+FEW = 32  # a longer collection is split by columns, and is no record
+LARGE_INTEGER = 2**31  # an error of one in it could pass for a float's rounding
 NUMBERS = (int, float, complex, Fraction, Decimal, np.number, np.bool_)
 
 
@@ -73,8 +72,8 @@ def _columns(ours: list[Any], theirs: list[Any], key: str, place: Place) -> Iter
     if len(types) > 1:
         for kind in types:
             rows = [index for index, item in enumerate(theirs) if type(item) is kind]
-            chosen = ([side[index] for index in rows] for side in (ours, theirs))
-            yield from _columns(*chosen, f"{key}{kind.__name__}", _among(rows, place))  # type: ignore[call-arg]
+            mine, other = ([side[index] for index in rows] for side in (ours, theirs))
+            yield from _columns(mine, other, f"{key}{kind.__name__}", _among(rows, place))
     elif not types:
         return
     elif issubclass(types[0], NUMBERS):
@@ -93,7 +92,7 @@ def _columns(ours: list[Any], theirs: list[Any], key: str, place: Place) -> Iter
         raise _unlike(ours[index], theirs[index], place(index))
 
 
-def _among(rows: list[int], place: Place) -> Place:
+def _among(rows: Sequence[int], place: Place) -> Place:
     return lambda index: place(rows[index])
 
 
@@ -115,7 +114,7 @@ def _inner_columns(ours: list[Any], theirs: list[Any], key: str, place: Place) -
         yield from _columns(mine, other, f"{key}[:]", inner)
         return
     for field in range(width):
-        named = _among(range(field, len(other), width), inner)  # type: ignore[arg-type]
+        named = _among(range(field, len(other), width), inner)
         yield from _columns(mine[field::width], other[field::width], f"{key}[{field}]", named)
 
 

@@ -159,6 +159,7 @@ def _result(state: CaseEvidence, evidence: Evidence, context: Context) -> Varian
         median_ns=float(evidence.median_ns),
         min_ns=float(evidence.min_ns),
         calls_seen=evidence.calls_seen,
+        max_relative_error=evidence.max_relative_error if evidence.status == "ok" else None,
         time_without_gc_ns=evidence.work_ns,
         first_call_ns=figures.get("first_call_ns"),
         compile_ns=figures.get("compile_ns"),

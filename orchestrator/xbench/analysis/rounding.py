@@ -68,14 +68,14 @@ class Slack:
     def of(self, expected: Array, nudged: Sequence[Array]) -> Array:
         moves = self._moves(expected, nudged)
         own = np.where(moves > 0, self.stretch * self.precision.moves * moves, self.still)
-        return np.maximum(own, self.witnessed)
+        return np.asarray(np.maximum(own, self.witnessed))
 
     def _moves(self, expected: Array, nudged: Sequence[Array]) -> Array:
         """The second largest move of each element, so that one flip counts for nothing."""
         if len(nudged) < 2:
             return np.zeros(expected.shape)
         theirs, limits = widened(expected), self.precision
-        moves = np.stack([finite_sizes(widened(each) - theirs) for each in nudged])
+        moves: Array = np.stack([finite_sizes(widened(each) - theirs) for each in nudged])
         whole = (moves % 1 == 0) & (
             moves > 1e3 * limits.eps * np.abs(theirs)
         )  # a count or an index
@@ -84,7 +84,8 @@ class Slack:
         moves[(moves > step) | (whole & (self.input_size * limits.eps < 1e-3))] = 0
         second = np.sort(moves, axis=0)[-2]
         # Noise comes in whole units, so some of its moves are zero by chance.
-        return np.where(second > 0, second, np.minimum(moves.max(0), limits.eps * self.output_size))
+        lone = np.minimum(moves.max(0), limits.eps * self.output_size)
+        return np.asarray(np.where(second > 0, second, lone))
 
     def survey(self, actual: Array, expected: Array, nudged: Sequence[Array]) -> None:
         """Find the rounding that happens at a larger size than the element's own."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 from xbench.analysis.agreement import Agreement
 from xbench.analysis.answers import Answer, Pair, for_users_check, pairings
 from xbench.measure.helper import Helper
+from xbench.measure.nearby import NearbyAnswers, PartProbes
 from xbench.measure.state import CaseState
 from xbench.model.cases import Case
 
@@ -18,10 +19,12 @@ def compare_answers(
     state: CaseState, helper: Helper, actual: Answer, expected: Answer, draw: int
 ) -> Agreement:
     """The first pairing that agrees; else how the most natural one differs."""
-    refusals = []
+    if (state.folder, draw) not in helper.nearby:
+        helper.nearby[state.folder, draw] = NearbyAnswers(state, draw, helper.pool)
+    nearby, refusals = helper.nearby[state.folder, draw], []
     for pairs in pairings(actual, expected):
         judged = [for_users_check(pairs)] if state.case.check.function else pairs
-        found = _compare_pairs(state.case, helper, actual, expected, judged)
+        found = _compare_pairs(state.case, helper, nearby, actual, expected, judged)
         if found.difference is None:
             return found
         refusals.append(found)
@@ -29,15 +32,26 @@ def compare_answers(
 
 
 def _compare_pairs(
-    case: Case, helper: Helper, actual: Answer, expected: Answer, pairs: list[Pair]
+    case: Case,
+    helper: Helper,
+    nearby: NearbyAnswers,
+    actual: Answer,
+    expected: Answer,
+    pairs: list[Pair],
 ) -> Agreement:
-    agreed = Agreement()
+    agreed = []
     for pair in pairs:
-        found = helper.agreement(case, actual.pick(pair.actual), expected.pick(pair.expected))
+        ours, theirs = actual.pick(pair.actual), expected.pick(pair.expected)
+        found = helper.agreement(case, ours, theirs, PartProbes(nearby, pair.expected))
         if found.difference:
             return replace(found, difference=_worded(found.difference, pair, actual))
-        agreed = found if found.single else agreed
-    return agreed
+        agreed.append(found)
+    errors = [each.max_relative_error for each in agreed if each.max_relative_error is not None]
+    return Agreement(
+        single=next((each.single for each in agreed if each.single), None),
+        max_relative_error=max(errors, default=None),
+        widened=any(each.widened for each in agreed),
+    )
 
 
 def _worded(difference: str, pair: Pair, actual: Answer) -> str:

@@ -114,7 +114,9 @@ class Helper:
         deadline = time.monotonic() + max(case.stopping.timeout_s, LEAST_TIMEOUT_S)
         try:
             with _no_collection():
-                found = agreement(read_output(actual), read_output(expected), tolerance, probes, deadline)
+                found = agreement(
+                    read_output(actual), read_output(expected), tolerance, probes, deadline
+                )
         except TimeoutError:
             advice = "Return less, raise --timeout, or pass --check none."
             raise WorkerError("timeout", f"checking its output took too long. {advice}") from None

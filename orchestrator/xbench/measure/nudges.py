@@ -54,9 +54,9 @@ def _choices(inputs: tuple[Any, ...]) -> Iterator[Choice]:
     Whole numbers may be indices or labels, so they are nudged only where no array has others.
     """
     arrays = list(arrays_in(inputs))
-    if not any(array.ndim and _has_fractions(array) for array in arrays):
-        if any(_is_data(array) and not _has_fractions(array) for array in arrays):
-            yield _is_data
+    has_whole = any(_is_data(array) and not _has_fractions(array) for array in arrays)
+    if has_whole and not any(array.ndim and _has_fractions(array) for array in arrays):
+        yield _is_data
     if any(map(_has_fractions, arrays)):
         yield _has_fractions
 

@@ -108,7 +108,12 @@ def judge(
     draw: int = 0,
 ) -> None:
     found = agreement(state, evidence, helper, actual, expected, draw)
-    state.checked |= state.has_substance and evidence.variant.name != state.reference
+    counts = state.has_substance and evidence.variant.name != state.reference
+    state.checked |= counts
+    if found.max_relative_error is not None and counts:
+        evidence.max_relative_error = max(
+            evidence.max_relative_error or 0.0, found.max_relative_error
+        )
     if found.difference:
         evidence.end("wrong-output", when + found.difference)
     elif found.single:

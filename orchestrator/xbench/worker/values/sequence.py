@@ -1,4 +1,4 @@
-"""Short sequences and records, with a description for each item. They arrive as tuples and dicts."""
+"""Short sequences and records, described item by item. They arrive as tuples and dicts."""
 
 from __future__ import annotations
 
