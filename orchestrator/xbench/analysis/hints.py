@@ -54,9 +54,7 @@ def number_hint(ours: Any, theirs: Any) -> str:
         if not 0 < gap < 1e-6:
             return ""
         digits = int(math.log10(Fraction(gap).denominator) - math.log10(Fraction(gap).numerator))
-        return (
-            f" They share about {digits} digits, but exact numbers must be equal; else pass --rtol."
-        )
+        return f" They share about {digits} digits, but exact numbers must be equal."
     small, large = sorted((abs(ours), abs(theirs)))
     if large == float("inf"):
         return " One side overflowed."
