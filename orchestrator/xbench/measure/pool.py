@@ -52,6 +52,7 @@ def _loading(case: Case, variant: Variant) -> Load:
     load = Load(
         file=str(function.file) if function.file else None,
         module=function.module,
+        source=function.source,
         framework=variant.framework,
         requires=variant.requires,
         path=tuple(map(str, variant.python_path)),
@@ -60,7 +61,12 @@ def _loading(case: Case, variant: Variant) -> Load:
     if not variant.from_python:
         return load
     return replace(
-        load, from_python=True, function=function.name, prepare=variant.prepare, dtype=case.dtype
+        load,
+        from_python=True,
+        function=function.name,
+        prepare=variant.prepare,
+        names=tuple(item.name for item in case.inputs),
+        dtype=case.dtype,
     )
 
 

@@ -1,8 +1,9 @@
 """What to measure, as frozen values. Everything here is already validated and resolved."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 from xbench.model.frameworks import Framework
 from xbench.model.languages import LANGUAGES, Language, LanguageTraits
@@ -13,13 +14,30 @@ Role = Literal["contender", "control", "from-python"]
 Scalar = bool | int | float | str
 
 
+def is_expression(name: str) -> bool:
+    """Whether this is code to evaluate on the inputs. Both workers apply the same rule."""
+    return re.search(r"[\s(]", name) is not None
+
+
 @dataclass(frozen=True)
 class Function:
-    """A function in a source file, or in an installed package: exactly one of the two is set."""
+    """A function in a source file, or in an installed package: exactly one of the two is set.
+
+    `name` may be an expression of the inputs, such as a call. With `source`, the file does not
+    exist: it only says where that text counts as lying, for what it imports and for its project.
+    """
 
     name: str
     file: Path | None = None
     module: str | None = None
+    source: str | None = None
+
+    @classmethod
+    def from_text(
+        cls, language: Language, name: str, source: str, folder: Path | None = None
+    ) -> Self:
+        file = (folder or Path.cwd()) / f"<code>{LANGUAGES[language].suffix}"
+        return cls(name, file, source=source)
 
 
 @dataclass(frozen=True)

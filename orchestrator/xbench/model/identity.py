@@ -11,14 +11,14 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from xbench.model.cases import Case, Compile, DeviceSpec, Input, Policies, Variant
+from xbench.model.cases import Case, Compile, DeviceSpec, Input, Policies, Variant, is_expression
 
 
 def series_id(case: Case, variant: Variant) -> str:
     """One variant of one case, across runs, machines and edits to its code."""
     if case.adhoc:
         # The target says which function it is, whichever others it is compared with.
-        return _digest(_conditions(case) | {"target": posixpath.normpath(variant.name)})
+        return _digest(_conditions(case) | _target(case, variant))
     return _digest(_conditions(case) | {"workload": case.workload, "variant": variant.name})
 
 
@@ -33,6 +33,14 @@ def case_id(case: Case) -> str:
             "machines": _changed(case.device_spec, DeviceSpec()),
         }
     )
+
+
+def _target(case: Case, variant: Variant) -> dict[str, Any]:
+    function = variant.function
+    found: dict[str, Any] = {"target": posixpath.normpath(variant.name)}
+    if is_expression(function.name):  # as a path, x//2 is x/2; and it takes inputs by name
+        found |= {"expression": function.name, "names": [item.name for item in case.inputs]}
+    return found | ({"source": function.source} if function.source else {})
 
 
 def _conditions(case: Case) -> dict[str, Any]:

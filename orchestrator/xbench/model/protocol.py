@@ -58,6 +58,7 @@ class Load(Request[Started]):
     op = "load"
     file: str | None = None
     module: str | None = None
+    source: str | None = None  # run in place of the file, which then does not exist
     framework: str = "native"
     requires: tuple[str, ...] = ()
     path: tuple[str, ...] = ()
@@ -66,6 +67,7 @@ class Load(Request[Started]):
     from_python: bool = False
     function: str | None = None
     prepare: str | None = None
+    names: tuple[str, ...] = ()
     dtype: str | None = None
 
 
@@ -73,6 +75,7 @@ class Load(Request[Started]):
 class Bound:
     transfer_ns: float
     waits: bool  # its calls return before their work is done
+    notes: list[str] = field(default_factory=list)  # on how its code loaded and is called
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
-"""FILE:FUNCTION targets and --input → a `Workload`."""
+"""FILE:FUNCTION targets, calls, expressions and --input → a `Workload`."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,40 +9,41 @@ from xbench.errors import XbenchError
 from xbench.model.cases import Function, Scalar, Variant
 from xbench.model.frameworks import FRAMEWORKS, Framework
 from xbench.model.languages import LANGUAGES, SUFFIXES, Language
-from xbench.spec import locations, settings, values
+from xbench.spec import calls, locations, settings, values
 from xbench.spec.arrays import inspect_array
 from xbench.spec.inputs import InputRecipe
-from xbench.spec.options import Options, assignments
+from xbench.spec.options import Options, assignments, flag
 from xbench.spec.problems import about
 from xbench.spec.workload.definition import Form, Param, Workload
 
 
-def is_function_target(target: str) -> bool:
-    return Path(target).suffix in SUFFIXES or (
-        ":" in target and not target.lower().endswith(".toml")
+def is_function_target(target: str | Variant) -> bool:
+    return (
+        isinstance(target, Variant)
+        or Path(target).suffix in SUFFIXES
+        or (":" in target and not target.lower().endswith(".toml"))
     )
 
 
-def adhoc_workload(targets: Sequence[str], options: Options) -> Workload:
+def adhoc_workload(targets: Sequence[str | Variant], options: Options) -> Workload:
+    """The first target is the baseline. A `Variant` is taken as it is."""
+    given = [*(t if isinstance(t, Variant) else _variant(t) for t in targets), *_typed(options)]
     forms: list[Form] = []
-    for target in targets:
-        with about(target):
-            forms.append(_form(target, unused_name(target, [form.variant.name for form in forms])))
-    forms = [
-        replace(form, variant=replace(form.variant, role="control"))
-        if target in targets[:index]
-        else form
-        for index, (target, form) in enumerate(zip(targets, forms, strict=True))
-    ]
+    for index, variant in enumerate(given):
+        name = unused_name(variant.name, [form.variant.name for form in forms])
+        role = "control" if variant in given[:index] else variant.role
+        on_gpu = FRAMEWORKS[variant.framework].uses_gpu or variant.traits.generic_arrays
+        devices = settings.DEVICES if on_gpu else ("cpu",)
+        forms.append(Form(replace(variant, name=name, role=role), devices=devices))
     inputs = input_options(options)
     params = {
         name: _param(name, given, inputs)
         for name, given in assignments(options.params, "params").items()
     }
-    first = forms[0].variant
+    first, named = forms[0].variant, next(iter(targets), None)
     place = first.function.file.name if first.function.file else first.function.module
     return Workload(
-        name=f"{place}:{first.function.name}",
+        name=f"{place}:{first.function.name}" if isinstance(named, str) else first.name,
         description=", ".join(f"{recipe.name} = {recipe.text}" for recipe in inputs),
         inputs=inputs,
         forms=tuple(forms),
@@ -68,21 +70,38 @@ def input_options(options: Options) -> tuple[InputRecipe, ...]:
     return tuple(recipes)
 
 
-def _form(target: str, name: str) -> Form:
-    place, colon, rest = target.rpartition(":")
-    if not (colon and place and rest):
-        raise XbenchError(f"name a function too, as in {target.strip(':')}:FUNCTION.")
-    called, at, asked = rest.partition("@")
-    language, function = _locate(place, locations.dotted_name(called))
-    named: list[Framework] = [each for each, traits in FRAMEWORKS.items() if traits.language]
-    framework = values.word(asked, named) if at else "native"
-    traits = FRAMEWORKS[framework]
-    if traits.language and traits.language != language:
-        title = LANGUAGES[traits.language].title
-        raise XbenchError(f"@{framework} is for {title} functions. Remove it.")
-    variant = Variant(name, language, function, framework, requires=traits.requires)
-    on_gpu = traits.uses_gpu or variant.traits.generic_arrays
-    return Form(variant, devices=settings.DEVICES if on_gpu else ("cpu",))
+def _variant(target: str) -> Variant:
+    with about(target):
+        place, called, asked = calls.split_target(target)
+        language, function = _locate(place, called)
+        named: list[Framework] = [each for each, traits in FRAMEWORKS.items() if traits.language]
+        framework = "native" if asked is None else values.word(asked, named)
+        traits = FRAMEWORKS[framework]
+        if traits.language and traits.language != language:
+            title = LANGUAGES[traits.language].title
+            raise XbenchError(f"@{framework} is for {title} functions. Remove it.")
+    return Variant(_one_line(target), language, function, framework, requires=traits.requires)
+
+
+def _typed(options: Options) -> Iterator[Variant]:
+    """The expressions of --py and then of --jl. Each option has its language's file ending."""
+    for suffix in sorted(SUFFIXES, reverse=True):
+        language, option = SUFFIXES[suffix], suffix.removeprefix(".")
+        given, setup = getattr(options, option), getattr(options, f"{option}_setup")
+        texts = given if isinstance(given, list | tuple) else [] if given is None else [given]
+        with about(flag(f"{option}_setup")):
+            if setup and not texts:
+                raise XbenchError(f"it serves only {flag(option)}. Add one, or remove this.")
+            lines = setup if isinstance(setup, list | tuple) else [setup or ""]
+            source = "\n".join(map(calls.checked_code, lines))
+        for text in texts:
+            with about(flag(option)):
+                function = Function.from_text(language, calls.expression(text), source)
+            yield Variant(f"{language}: {_one_line(text.strip())}", language, function)
+
+
+def _one_line(text: str) -> str:
+    return re.sub(r"\s*\n\s*", " ", text)
 
 
 def _locate(place: str, name: str) -> tuple[Language, Function]:
