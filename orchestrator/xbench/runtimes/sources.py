@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-from xbench.model.cases import Function, Variant
+from xbench.model.cases import Function, Variant, is_expression
 from xbench.model.languages import LANGUAGES
 from xbench.model.results import Source
 from xbench.runtimes.base import Runtime
@@ -24,39 +24,61 @@ MAX_SHOWN_CHARACTERS = 1 << 18
 
 def read_source(variant: Variant) -> Source | None:
     """The variant's file and the user's code that it loads, as they are now."""
-    if (file := variant.function.file) is None:
+    function = variant.function
+    expression = function.name if is_expression(function.name) else ""
+    if not (function.file or expression):
         return None
+    file = function.file or Path(f"{function.module}{variant.traits.suffix}")
     roots = (*variant.python_path, *filter(None, [variant.julia_project]))
     digest, texts = hashlib.sha256(), list[str]()
+    if function.source:
+        digest.update(function.source.encode())
+        texts.append(function.source[:MAX_SHOWN_CHARACTERS])
     try:
-        for path in islice(_reach([file], lambda each: _imports(each, roots)), MAX_HASHED_FILES):
+        start = _own_files(function, _imports, roots) if function.file else ()
+        for path in islice(_reach(start, lambda each: _imports(each, roots)), MAX_HASHED_FILES):
             digest.update(path.read_bytes())
             if len(texts) < MAX_SHOWN_FILES and _runtime_of(path):
                 heading = f"# ---- {os.path.relpath(path, file.parent)} ----\n" * bool(texts)
                 texts.append(heading + _text(path)[:MAX_SHOWN_CHARACTERS])
     except OSError:
         return None  # the worker says what is wrong
+    if expression:
+        digest.update(b"\0" + expression.encode())
+        texts.append("# ---- what is timed ----\n" * bool(texts) + expression + "\n")
     return Source(file.name, digest.hexdigest(), "\n".join(texts))
 
 
 def source_files(function: Function, import_from: Sequence[Path] = ()) -> Iterator[Path]:
     """All that another machine may need to run it: that code, its packages, and its data."""
-    own = [function.file] if function.file else module_files(function.module or "", import_from)
+    own = _own_files(function, _neighbours, import_from)
     return _reach(own, lambda file: _neighbours(file, import_from))
 
 
-def _neighbours(file: Path, import_from: Sequence[Path] = ()) -> Iterator[Path]:
+def _own_files(
+    function: Function, named_by: Callable[..., Iterable[Path]], roots: Sequence[Path]
+) -> Iterable[Path]:
+    """Its file, and those that its setup or its call names."""
+    if function.file is None:
+        return module_files(function.module or "", roots)
+    typed = [function.source, function.name if is_expression(function.name) else None]
+    named = (path for text in typed if text for path in named_by(function.file, roots, text))
+    saved = [function.file] if function.source is None else []
+    return [*saved, *(path for path in named if path != function.file)]
+
+
+def _neighbours(file: Path, import_from: Sequence[Path] = (), text: str = "") -> Iterator[Path]:
     if runtime := _runtime_of(file):
-        text = _text(file)
+        text = text or _text(file)
         yield from runtime.imports(file, text, import_from)
         yield from runtime.companions(file, text, import_from)
         named = filter(is_file, mentioned(file, text))
         yield from (path for path in named if path.stat().st_size <= MAX_MENTIONED_BYTES)
 
 
-def _imports(file: Path, roots: Sequence[Path]) -> Iterable[Path]:
+def _imports(file: Path, roots: Sequence[Path], text: str = "") -> Iterable[Path]:
     runtime = _runtime_of(file)
-    return runtime.imports(file, _text(file), roots) if runtime else ()
+    return runtime.imports(file, text or _text(file), roots) if runtime else ()
 
 
 def _reach(start: Iterable[Path], next_of: Callable[[Path], Iterable[Path]]) -> Iterator[Path]:

@@ -49,6 +49,10 @@ def _option(*declared: Any, **more: Any) -> Any:
     return field(default=None, metadata={"option": Option(*declared, **more)})
 
 
+def _code(name: str, text: str) -> Any:
+    return _option("CODE", f"{text} Repeat for more.", repeated=name, in_suite=False)
+
+
 def _switch(text: str) -> Any:
     return _option(None, text, values.boolean)
 
@@ -174,6 +178,10 @@ class Options:
         "The Julia project. [default: the one nearest the file]",
         locate=locations.julia_project,
     )
+    py: str | Sequence[str] | None = _code("py", "A Python expression of the inputs; np is NumPy.")
+    jl: str | Sequence[str] | None = _code("jl", "A Julia expression of the inputs.")
+    py_setup: str | Sequence[str] | None = _code("py_setup", "Code to run, untimed, before --py.")
+    jl_setup: str | Sequence[str] | None = _code("jl_setup", "Code to run, untimed, before --jl.")
 
     def given(self) -> dict[str, Any]:
         """The options that are set."""
