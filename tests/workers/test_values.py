@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from scripted import case
-from xbench.analysis.outputs import Tolerance, difference
+from xbench.measure.helper import Helper
 from xbench.measure.pool import WorkerPool
 from xbench.model.cases import Function, Policies, Variant
 from xbench.model.protocol import Bind, Call
@@ -75,7 +75,7 @@ def julia(tmp_path_factory):
 
 
 def differs(actual, expected):
-    return difference(values.read_output(actual), values.read_output(expected), Tolerance())
+    return Helper(pool=None).agreement(case(), actual, expected).difference
 
 
 @pytest.mark.parametrize("name", SAME)

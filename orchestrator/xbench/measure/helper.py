@@ -1,19 +1,15 @@
 """Runs the user's untimed Python (input makers and checks) outside the parent."""
 
-import gc
-import hashlib
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from xbench.analysis.agreement import Agreement, agreement
 from xbench.analysis.outputs import Probes, Tolerance, difference, real_width
 from xbench.measure.inputs import make_inputs
+from xbench.measure.long_outputs import by_columns, fingerprints, no_collection
 from xbench.measure.nearby import NearbyAnswers
 from xbench.measure.pool import WorkerPool
 from xbench.measure.state import CaseState
@@ -29,44 +25,10 @@ LEAST_TIMEOUT_S = 30  # a short --timeout is meant for calls
 def identical(one: Value | None, other: Value | None) -> bool:
     if one is None or other is None:
         return False
-    if (contents := _fingerprints(one, other)) and contents[0] == contents[1]:
+    if (contents := fingerprints(one, other)) and contents[0] == contents[1]:
         return True
-    with _no_collection():
+    with no_collection():
         return difference(read_output(one), read_output(other), Tolerance(0, 0)) is None
-
-
-def _fingerprints(*outputs: Value) -> tuple[bytes, ...] | None:
-    """Of their contents, where that is quicker than loading them: where they hold columns."""
-    return tuple(map(_fingerprint, outputs)) if any(map(_has_columns, outputs)) else None
-
-
-def _has_columns(value: Value) -> bool:
-    return value["kind"] in ("list", "mapping") or any(map(_has_columns, value.get("items", ())))
-
-
-def _fingerprint(node: Any) -> bytes:
-    if isinstance(node, list):
-        return hashlib.sha256(b"".join(map(_fingerprint, node))).digest()
-    if not isinstance(node, dict):
-        return hashlib.sha256(ascii(node).encode()).digest()
-    if node.get("kind") != "array":
-        return _fingerprint([list(item) for item in sorted(node.items())])
-    array = read_output(node)
-    digest = hashlib.sha256(f"{array.dtype}{array.shape}".encode())
-    digest.update(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
-    return digest.digest()
-
-
-@contextmanager
-def _no_collection() -> Iterator[None]:
-    """A million new tuples would have the collector search them again and again."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 class Helper:
@@ -106,17 +68,19 @@ class Helper:
     ) -> Agreement:
         width = real_width(np.dtype(case.dtype)) or 8
         tolerance = Tolerance(case.check.rtol, case.check.atol, width)
-        contents = _fingerprints(actual, expected)
+        contents = fingerprints(actual, expected)
         if contents and contents[0] == contents[1]:
             return Agreement(max_relative_error=0.0)
         if contents and (contents, tolerance) in self._agreed:
             return self._agreed[contents, tolerance]
         deadline = time.monotonic() + max(case.stopping.timeout_s, LEAST_TIMEOUT_S)
         try:
-            with _no_collection():
-                found = agreement(
-                    read_output(actual), read_output(expected), tolerance, probes, deadline
-                )
+            with no_collection():
+                columns = by_columns(actual, expected)
+                found = agreement(*columns, tolerance, deadline=deadline) if columns else None
+                if not found or found.difference or found.single:
+                    loaded = read_output(actual), read_output(expected)
+                    found = agreement(*loaded, tolerance, probes, deadline)
         except TimeoutError:
             advice = "Return less, raise --timeout, or pass --check none."
             raise WorkerError("timeout", f"checking its output took too long. {advice}") from None

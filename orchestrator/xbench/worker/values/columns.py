@@ -115,9 +115,11 @@ def read_column(column: Message, upload: Upload) -> list[Any]:
         return list(array if narrow else array.tolist())
     if form == "texts":
         joined, kind = read(column["bytes"]).tobytes(), column["of"]
-        texts = [
-            joined[start:end].decode(errors="surrogateescape") for start, end in _spans(column)
-        ]
+        if joined.isascii():  # decoding once is several times quicker
+            whole = joined.decode()
+            texts = [whole[start:end] for start, end in _spans(column)]
+        else:
+            texts = [joined[a:b].decode(errors="surrogateescape") for a, b in _spans(column)]
         return texts if kind == "text" else [read({"kind": kind, "text": text}) for text in texts]
     inner = [read_column(each, upload) for each in column["columns"]]
     if form == "mixed":

@@ -1,0 +1,93 @@
+"""Ways to see that two long collections agree without building each of their items."""
+
+import gc
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from xbench.analysis.parts import Array
+from xbench.model.protocol import Value
+from xbench.worker.values import read_output
+from xbench.worker.values.columns import as_keys, read_column
+
+
+def by_columns(actual: Value, expected: Value) -> tuple[Any, Any] | None:
+    """Two lists, or two mappings with the same keys, as a few columns in the same order.
+
+    They agree if these do. A difference is better named, and weighed, from the items.
+    """
+    kinds = {actual["kind"], expected["kind"]}
+    if kinds not in ({"list"}, {"mapping"}):
+        return None
+    ours, theirs = (each.get("column") or each["values"] for each in (actual, expected))
+    if ours["length"] != theirs["length"] or _layout(ours) != _layout(theirs):
+        return None
+    order = np.arange(ours["length"])
+    if kinds == {"mapping"}:
+        mine, other = (as_keys(_items(each["keys"])) for each in (actual, expected))
+        rows = dict(zip(mine, range(len(mine)), strict=True))
+        try:
+            order = np.fromiter(map(rows.__getitem__, other), np.intp, len(other))
+        except KeyError:
+            return None
+    return _columns(ours, order), _columns(theirs, np.arange(len(order)))
+
+
+def _layout(column: Value) -> Any:
+    if column["form"] != "rows":
+        return column["form"]
+    return dict(zip(_fields(column), map(_layout, column["columns"]), strict=True))
+
+
+def _fields(column: Value) -> Any:
+    return column.get("names") or range(len(column["columns"]))
+
+
+def _columns(column: Value, order: Array) -> Any:
+    if column["form"] == "numbers":
+        return read_output(column["array"])[order]
+    if column["form"] == "rows":
+        inner = (_columns(each, order) for each in column["columns"])
+        return dict(zip(_fields(column), inner, strict=True))
+    return list(map(_items(column).__getitem__, order.tolist()))
+
+
+def _items(column: Value) -> list[Any]:
+    return read_column(column, lambda array: array)
+
+
+def fingerprints(*outputs: Value) -> tuple[bytes, ...] | None:
+    """Of their contents, where that is quicker than loading them: where they hold columns."""
+    return tuple(map(_fingerprint, outputs)) if any(map(_has_columns, outputs)) else None
+
+
+def _has_columns(value: Value) -> bool:
+    return value["kind"] in ("list", "mapping") or any(map(_has_columns, value.get("items", ())))
+
+
+def _fingerprint(node: Any) -> bytes:
+    if isinstance(node, list):
+        return hashlib.sha256(b"".join(map(_fingerprint, node))).digest()
+    if not isinstance(node, dict):
+        return hashlib.sha256(ascii(node).encode()).digest()
+    if node.get("kind") != "array":
+        return _fingerprint([list(item) for item in sorted(node.items())])
+    array = read_output(node)
+    digest = hashlib.sha256(f"{array.dtype}{array.shape}".encode())
+    digest.update(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
+    return digest.digest()
+
+
+@contextmanager
+def no_collection() -> Iterator[None]:
+    """A million new tuples would have the collector search them again and again."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
