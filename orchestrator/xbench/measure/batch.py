@@ -11,6 +11,7 @@ from functools import cache, partial
 from xbench.analysis.results import is_finished, to_comparison
 from xbench.analysis.statistics import MIN_REPLICATES
 from xbench.measure.admission import obstacle
+from xbench.measure.explain import explain
 from xbench.measure.helper import Helper
 from xbench.measure.inputs import input_bytes
 from xbench.measure.pool import WorkerPool, process_key
@@ -145,8 +146,10 @@ def _advance(
 ) -> None:
     start = time.monotonic()
     pool.make_room(usable_cores())
-    measure_replicate(state, pool, helper, rng)
+    sides = measure_replicate(state, pool, helper, rng)
     state.spent_s += shared_s + time.monotonic() - start
     state.complete = is_finished(state)
     if state.complete:
+        if state.case.explain:
+            explain(state, sides, pool, helper)
         shutil.rmtree(state.folder, ignore_errors=True)

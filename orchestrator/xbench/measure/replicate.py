@@ -19,7 +19,7 @@ from xbench.runtimes.machine import measuring_cores
 
 def measure_replicate(
     state: CaseState, pool: WorkerPool, helper: Helper, rng: random.Random
-) -> None:
+) -> list[Side]:
     sides = enter(state, pool, helper)
     call_first(state, sides, measuring_cores(state.case.threads))
     check_first_outputs(state, sides, helper)
@@ -44,6 +44,7 @@ def measure_replicate(
     state.replicates += 1
     for side in sides:
         side.pooled.fresh, side.pooled.used = False, True
+    return timed
 
 
 def _warm_up(state: CaseState, sides: list[Side]) -> dict[str, Runner]:

@@ -217,4 +217,5 @@ class Case:
     maths: str = ""
     adhoc: bool = False
     command: str = ""  # the shell command that measures this case alone
+    explain: bool = False  # profile each variant after timing, and look for causes
     skip_reason: str | None = None

@@ -234,6 +234,64 @@ class FindDispatch(Request[DispatchSites]):
     op = "dispatch"
 
 
+class Stack(TypedDict, total=False):
+    """Time or memory seen under one of the user's lines. model/explanations.py has the terms."""
+
+    file: str  # left out where no line of the user's was found
+    line: int
+    callee: str
+    weight: float  # time, in any one unit
+    below: list[str]
+    callers: list[str]  # each "file:line"
+    bytes: float  # like the counts that follow, in one call
+    allocations: float
+    type: str  # of what was allocated
+    executions: float
+    interpreted: float  # the part of `weight` spent on bytecode
+    library_calls: float
+    target: str
+    expression: str
+    operands: list[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Profiled:
+    stacks: list[Stack]
+    counts_bytes: bool = False
+    compiler: str | None = None
+    compiled: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class LoadProfiler(Request[Done]):
+    op = "load_profiler"
+
+
+@dataclass(frozen=True)
+class ProfileTime(Request[Profiled]):
+    """Call for about `duration_ns`, and at least once."""
+
+    op = "profile_time"
+    call_ns: float
+    duration_ns: float
+
+    @property
+    def calls_allowed(self) -> float:
+        return 1
+
+
+@dataclass(frozen=True)
+class ProfileMemory(Request[Profiled]):
+    """Call once, and say where it allocates. `allocations` is about how many to expect."""
+
+    op = "profile_memory"
+    allocations: int
+
+    @property
+    def calls_allowed(self) -> float:
+        return 1
+
+
 @dataclass(frozen=True)
 class Support:
     supported: bool

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
 from xbench.model.cases import Role, Scalar
+from xbench.model.explanations import Cause, ProfileLine
 from xbench.model.findings import FindingCode
 
 Status = Literal["ok", "skipped", "failed", "timeout", "wrong-output"]
@@ -91,6 +92,8 @@ class VariantResult:
     calls_seen: int | None = None  # how many calls a process made
     max_relative_error: float | None = None  # of its answer, against the reference's
     origin: str | None = None  # an ad hoc target's folder and interpreter; part of its series
+    profile: tuple[ProfileLine, ...] = ()  # under `explain`, the hottest first
+    causes: tuple[Cause, ...] = ()  # under `explain`, the weightiest first
 
 
 @dataclass(frozen=True)

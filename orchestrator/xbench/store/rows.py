@@ -30,7 +30,7 @@ _TIMES = {"started_at", "finished_at", "measured_at"}
 _TUPLES = {"notes", "gpus", "replicate_times_ns"}
 _MACHINE_COLUMNS = {"kind": "machine_kind", "name": "machine_name"}
 _INTERVALS = {"time_ci": ("time_low_ns", "time_high_ns"), "ratio_ci": ("ratio_low", "ratio_high")}
-_VARIANT_PARTS = (*_INTERVALS, "findings", "source", "slices")
+_VARIANT_PARTS = (*_INTERVALS, "findings", "source", "slices", "profile", "causes")
 
 
 def to_json(value: Any) -> str:

@@ -1,0 +1,26 @@
+"""Finds out why each variant takes its time: once a case, after all of its timing."""
+
+from xbench.measure.helper import Helper
+from xbench.measure.pool import WorkerPool
+from xbench.measure.side import Side, binding
+from xbench.measure.state import CaseState
+from xbench.model.protocol import Call
+from xbench.runtimes.process import WorkerError
+
+
+def explain(state: CaseState, sides: list[Side], pool: WorkerPool, helper: Helper) -> None:
+    """`sides` are those of the last replicate. Nothing here may end a variant: it has its time."""
+    sides = [side for side in sides if side.evidence.timed and _rebind(state, side)]
+
+
+def _rebind(state: CaseState, side: Side) -> bool:
+    """The audit leaves a worker on other inputs, and an aside on another function."""
+    variant = side.evidence.variant
+    try:
+        if state.replicates == 1 or variant.asides:
+            side.worker.request(binding(state.case, variant, state.inputs[0]))
+            side.worker.request(Call())
+    except WorkerError as error:
+        state.add_note(f"{side.name} was not explained: {error.reason}")
+        return False
+    return True
