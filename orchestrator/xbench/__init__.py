@@ -6,8 +6,9 @@ from xbench.errors import XbenchError
 
 if TYPE_CHECKING:
     from xbench.api import Result, compare
+    from xbench.spec.in_memory import julia, python, text
 
-__all__ = ["Result", "XbenchError", "compare"]
+__all__ = ["Result", "XbenchError", "compare", "julia", "python", "text"]
 __version__ = "0.1.0"
 
 
@@ -17,4 +18,8 @@ def __getattr__(name: str) -> Any:
         from xbench import api
 
         return getattr(api, name)
+    if name in ("julia", "python", "text"):
+        from xbench.spec import in_memory
+
+        return getattr(in_memory, name)
     raise AttributeError(f"module 'xbench' has no attribute '{name}'")

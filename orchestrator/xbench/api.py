@@ -2,24 +2,26 @@
 
 import html
 import io
-import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 
-from xbench.commands.compare import compare as compare_targets
+from xbench.commands.library import compare_in_python
 from xbench.commands.placement import Placement
+from xbench.commands.staging import Target
 from xbench.errors import XbenchError, suggest
 from xbench.model.results import Comparison, Run, VariantResult
 from xbench.paths import database_path
 from xbench.report.document import to_document
 from xbench.report.terminal import WIDTH, render_lines
 from xbench.spec.options import OPTIONS, Options
+from xbench.store.frames import results_frame
 
 if TYPE_CHECKING:
     import altair
+    import pandas
 
 
 @dataclass(frozen=True, repr=False)
@@ -43,6 +45,10 @@ class Result:
         """The document that `--json` prints."""
         return to_document(self.run, self.comparisons)
 
+    def to_pandas(self) -> "pandas.DataFrame":
+        """A row for each variant of each comparison, with the columns of the view `results`."""
+        return results_frame(self.run, self.comparisons)
+
     def chart(self) -> "altair.TopLevelMixin":
         from xbench.report.charts.figure import chart_for
 
@@ -63,7 +69,7 @@ class Result:
 
 
 def compare(
-    *targets: str | os.PathLike[str],
+    *targets: Target,
     db: str | Path | None = None,
     chart: str | Path | None = None,
     strict: bool = False,
@@ -73,18 +79,13 @@ def compare(
 ) -> Result:
     """Do what `xbench compare` does. Options have the flags' names, with `_` for `-`, and
     `params`, `inputs` and `variants` stand for the repeated ones. Bad input raises XbenchError.
+    A target may also be a callable or `xbench.julia(…)`, and an input any value in memory.
     Ctrl-C saves what was measured, and then raises KeyboardInterrupt.
     """
     for name in options.keys() - OPTIONS.keys():
         raise XbenchError(f"compare() has no option '{name}'. {suggest(name, OPTIONS)}")
-    for target in targets:
-        if not isinstance(target, str | os.PathLike):
-            raise XbenchError(
-                f"{target!r} cannot go to another process. "
-                "Save it in a file, and pass 'FILE:FUNCTION'."
-            )
-    outcome = compare_targets(
-        [os.fspath(target) for target in targets],
+    outcome = compare_in_python(
+        targets,
         Options(**options),
         Placement(scheduler, each_machine),
         database_path(db),

@@ -1,4 +1,4 @@
-"""`xbench compare` and `xbench.compare`: measure the variants of one computation."""
+"""`xbench compare`: measure the variants of one computation."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,7 +7,6 @@ from typing import Literal
 from xbench.commands.output import check_chart, print_json, save_chart
 from xbench.commands.placement import Placement
 from xbench.commands.session import new_run, typed_command
-from xbench.messages import to_stderr
 from xbench.model.outcomes import Outcome
 from xbench.report.document import to_document
 from xbench.report.live import LiveTable
@@ -22,23 +21,16 @@ def compare(
     placement: Placement,
     db: Path,
     chart: Path | None = None,
-    show: Literal["text", "json"] | None = None,
+    show: Literal["text", "json"] = "text",
 ) -> Outcome:
-    """`show` is for the command line. The library leaves it out, and prints only messages."""
     cases = build_cases(targets, options)
     placement.refuse_impossible(cases)
     check_chart(chart)
-    if show:
-        with LiveTable(len(cases)) as live:
-            run = new_run(typed_command())
-            outcome = placement.execute(cases, run, db, live.update, live.say)
-    else:
-        run = new_run(cases[0].command if len(cases) == 1 else f"xbench.compare{tuple(targets)}")
-        outcome = placement.execute(cases, run, db, lambda _: None, to_stderr)
+    with LiveTable(len(cases)) as live:
+        outcome = placement.execute(cases, new_run(typed_command()), db, live.update, live.say)
     if show == "json":
         print_json(to_document(outcome.run, outcome.comparisons))
-    elif show == "text":
+    else:
         print_comparisons(outcome.comparisons)
-    if show or not outcome.interrupted:
-        save_chart(outcome.comparisons, chart)
+    save_chart(outcome.comparisons, chart)
     return outcome

@@ -14,10 +14,10 @@ from xbench.errors import XbenchError
 from xbench.measure.admission import obstacle
 from xbench.measure.batch import Update, batches, measure_batch
 from xbench.messages import Say
-from xbench.model.cases import Case
+from xbench.model.cases import Case, Pickled
 from xbench.model.identity import case_id
 from xbench.model.outcomes import Outcome
-from xbench.model.results import Comparison, Run
+from xbench.model.results import Comparison, Run, Source, VariantResult
 from xbench.store.read import machine_margin
 from xbench.store.recorder import Recorder
 
@@ -58,6 +58,12 @@ def refuse_impossible(cases: Sequence[Case]) -> None:
         raise XbenchError(f"Cannot run {cases[0].workload}: {reasons[0]}")
 
 
+def _naming_cells(variant: VariantResult, pickled: Pickled | None) -> VariantResult:
+    if not (pickled and variant.reason):
+        return variant
+    return replace(variant, reason=pickled.in_users_terms(variant.reason))
+
+
 def execute(
     cases: Sequence[Case],
     run: Run,
@@ -68,6 +74,8 @@ def execute(
 ) -> Outcome:
     latest: dict[str, Comparison] = {}
     margins: dict[str, float | None] = {}
+    sources: dict[Source | None, Source | None] = {}  # one copy of each, however many cases
+    pickles = {v.name: v.function.pickled for case in cases for v in case.variants}
     interrupted = False
     with Recorder(db, run, say) as recorder:
 
@@ -75,9 +83,13 @@ def execute(
             machine = comparison.machine.machine_id
             if machine not in margins:
                 margins[machine] = machine_margin(db, machine)
-            comparison = replace(comparison, margin=margins[machine])
+            variants = tuple(_naming_cells(v, pickles.get(v.name)) for v in comparison.variants)
+            comparison = replace(comparison, margin=margins[machine], variants=variants)
             recorder.add(comparison)
-            light = tuple(replace(v, slices=(), source=None) for v in comparison.variants)
+            light = tuple(
+                replace(v, slices=(), source=sources.setdefault(v.source, v.source))
+                for v in comparison.variants
+            )
             latest[comparison.comparison_id] = comparison = replace(comparison, variants=light)
             on_update(comparison)
 

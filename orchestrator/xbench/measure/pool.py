@@ -53,6 +53,7 @@ def _loading(case: Case, variant: Variant) -> Load:
         file=str(function.file) if function.file else None,
         module=function.module,
         source=function.source,
+        pickled=str(function.pickled.path) if function.pickled else None,
         framework=variant.framework,
         requires=variant.requires,
         path=tuple(map(str, variant.python_path)),

@@ -20,6 +20,20 @@ def is_expression(name: str) -> bool:
 
 
 @dataclass(frozen=True)
+class Pickled:
+    """A Python callable from the caller's memory."""
+
+    path: Path
+    cells: tuple[tuple[str, str], ...]  # each file that its code names, and the user's name for it
+
+    def in_users_terms(self, message: str) -> str:
+        for file, cell in self.cells:
+            if cell != file:
+                message = message.replace(f"{file}:", f"{cell}, line ").replace(file, cell)
+        return message
+
+
+@dataclass(frozen=True)
 class Function:
     """A function in a source file, or in an installed package: exactly one of the two is set.
 
@@ -31,6 +45,7 @@ class Function:
     file: Path | None = None
     module: str | None = None
     source: str | None = None
+    pickled: Pickled | None = None  # it is run in place of `source`, which then only shows it
 
     @classmethod
     def from_text(

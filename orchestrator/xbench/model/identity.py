@@ -40,7 +40,8 @@ def _target(case: Case, variant: Variant) -> dict[str, Any]:
     found: dict[str, Any] = {"target": posixpath.normpath(variant.name)}
     if is_expression(function.name):  # as a path, x//2 is x/2; and it takes inputs by name
         found |= {"expression": function.name, "names": [item.name for item in case.inputs]}
-    return found | ({"source": function.source} if function.source else {})
+        found |= {"source": function.source} if function.source else {}
+    return found
 
 
 def _conditions(case: Case) -> dict[str, Any]:

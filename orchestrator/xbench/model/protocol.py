@@ -59,6 +59,7 @@ class Load(Request[Started]):
     file: str | None = None
     module: str | None = None
     source: str | None = None  # run in place of the file, which then does not exist
+    pickled: str | None = None  # a file that holds a Python callable, in place of all three
     framework: str = "native"
     requires: tuple[str, ...] = ()
     path: tuple[str, ...] = ()

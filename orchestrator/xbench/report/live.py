@@ -9,6 +9,15 @@ from xbench.model.results import Comparison
 from xbench.report.terminal import heading, make_console, plain, ratio_table
 
 
+def table_so_far(comparison: Comparison, done: int, cases: int) -> Group:
+    status = plain(_status(done, cases), "dim")
+    return Group(plain(heading(comparison)), ratio_table(comparison), status)
+
+
+def _status(done: int, cases: int) -> str:
+    return f"{done} of {cases} cases done" if cases > 1 else "Measuring…"
+
+
 class LiveTable:
     """In a terminal, a table that tightens in place. Elsewhere, the first table, then a line each.
 
@@ -34,12 +43,11 @@ class LiveTable:
 
     def update(self, comparison: Comparison) -> None:
         self._done += comparison.complete
-        status = f"{self._done} of {self._cases} cases done" if self._cases > 1 else "Measuring…"
-        table = Group(plain(heading(comparison)), ratio_table(comparison), plain(status, "dim"))
+        table = table_so_far(comparison, self._done, self._cases)
         if self._console.is_terminal:
             self._live.update(table, refresh=True)
         elif not self._shown and not comparison.complete:
             self._console.print(table)
         elif self._cases > 1 and comparison.complete:
-            self.say(status)
+            self.say(_status(self._done, self._cases))
         self._shown = True

@@ -51,7 +51,8 @@ def read_source(variant: Variant) -> Source | None:
 
 def source_files(function: Function, import_from: Sequence[Path] = ()) -> Iterator[Path]:
     """All that another machine may need to run it: that code, its packages, and its data."""
-    own = _own_files(function, _neighbours, import_from)
+    own = [*_own_files(function, _neighbours, import_from)]
+    own += [function.pickled.path] if function.pickled else []
     return _reach(own, lambda file: _neighbours(file, import_from))
 
 

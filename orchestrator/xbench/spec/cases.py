@@ -18,6 +18,7 @@ from xbench.model.cases import (
     Policies,
     Scalar,
     Stopping,
+    Variant,
 )
 from xbench.spec import settings
 from xbench.spec.catalogue import find_workload, workload_files
@@ -35,10 +36,11 @@ _PER_CASE = (*_SWEPT, "variants", "baseline")  # a case's command has its own va
 
 
 def build_cases(
-    targets: Sequence[str], options: Options, builtin_root: Path | None = None
+    targets: Sequence[str | Variant], options: Options, builtin_root: Path | None = None
 ) -> list[Case]:
     """The cases of `xbench compare`. Targets are workloads' names or paths, or FILE:FUNCTION."""
-    sweeps = _sweeps([str(target) for target in targets], options, builtin_root)
+    given = [target if isinstance(target, Variant) else str(target) for target in targets]
+    sweeps = _sweeps(given, options, builtin_root)
     check_count(sum(sweep.count for sweep in sweeps))
     for sweep in sweeps:
         _refuse_idle_names(sweep)
@@ -146,19 +148,22 @@ class Sweep:
         return arguments("variants", names) + (arguments("baseline", baseline) if baseline else [])
 
 
-def _sweeps(targets: Sequence[str], options: Options, builtin_root: Path | None) -> list[Sweep]:
+def _sweeps(
+    targets: Sequence[str | Variant], options: Options, builtin_root: Path | None
+) -> list[Sweep]:
     if not targets:
         raise XbenchError(
             "name a workload or FILE:FUNCTION targets. `xbench list` shows workloads."
         )
-    named = [target for target in targets if not is_function_target(target)]
+    named = [str(target) for target in targets if not is_function_target(target)]
     if not named:
         if options.parsed().get("mode", ["forward"]) != ["forward"]:
             raise XbenchError(
                 "FILE:FUNCTION targets have only the forward mode. Gradient and task modes need "
                 "a workload file: start one with `xbench new NAME`."
             )
-        return [Sweep(adhoc_workload(targets, options), targets, options)]
+        words = [target.name if isinstance(target, Variant) else target for target in targets]
+        return [Sweep(adhoc_workload(targets, options), words, options)]
     if len(named) < len(targets):
         raise XbenchError(
             f"'{named[0]}' is not FILE:FUNCTION, as the other targets are. Give functions or "

@@ -17,6 +17,7 @@ from .from_python import load_julia
 from .job import Job
 from .loading import UnavailableError, explain, find_function, load_code, require
 from .memory import PeakMemory
+from .pickled import load_pickled
 from .snapshot import Snapshot
 from .timing import time_inputs, time_slice
 
@@ -51,7 +52,7 @@ class Server:
             self.module = load_julia(request)
         else:
             require([*request.get("requires", []), declared.package])
-            self.module = load_code(request)
+            self.module = load_pickled(request) if "pickled" in request else load_code(request)
         self.framework = declared.open(self.settings["device"], self.settings["tf32"])
         self.framework.synchronize = getattr(
             self.module, "xbench_synchronize", self.framework.synchronize

@@ -1,0 +1,43 @@
+"""`xbench.compare`: it takes what is in memory too, and shows progress where it can."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from xbench.commands.output import check_chart, save_chart
+from xbench.commands.placement import Placement
+from xbench.commands.session import new_run
+from xbench.commands.staging import Target, staged
+from xbench.measure.batch import Update
+from xbench.messages import Say, to_stderr
+from xbench.model.outcomes import Outcome
+from xbench.report.live import LiveTable
+from xbench.report.notebook import CellDisplay, in_kernel
+from xbench.report.terminal import make_console
+from xbench.spec.options import Options
+
+
+def compare_in_python(
+    targets: Sequence[Target], options: Options, placement: Placement, db: Path, chart: Path | None
+) -> Outcome:
+    with staged("compare", targets, options, placement) as (cases, command):
+        placement.refuse_impossible(cases)
+        check_chart(chart)
+        with progress(len(cases)) as (update, say):
+            outcome = placement.execute(cases, new_run(command), db, update, say)
+    if not outcome.interrupted:
+        save_chart(outcome.comparisons, chart)
+    return outcome
+
+
+@contextmanager
+def progress(cases: int) -> Iterator[tuple[Update, Say]]:
+    """In a notebook or a terminal. A script's log gets messages alone."""
+    if in_kernel():
+        with CellDisplay(cases) as display:
+            yield display.update, to_stderr
+    elif make_console(stderr=True).is_terminal:
+        with LiveTable(cases) as live:
+            yield live.update, live.say
+    else:
+        yield lambda _: None, to_stderr

@@ -1,0 +1,1 @@
+"""Python callables in the caller's memory, as targets."""

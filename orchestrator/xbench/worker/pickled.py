@@ -1,0 +1,26 @@
+"""Loads a callable that was in the caller's memory, such as a function in a notebook's cell."""
+
+from __future__ import annotations
+
+import pickle
+import sys
+from pathlib import Path
+from types import ModuleType
+
+from .channel import Message
+from .loading import UsageError
+
+
+def load_pickled(request: Message) -> ModuleType:
+    sys.path[:0] = request["path"]
+    with Path(request["pickled"]).open("rb") as stream:
+        header = pickle.load(stream)
+        if header["python"] != sys.implementation.cache_tag:
+            raise UsageError(
+                f"a function from {header['python']}'s memory cannot run in {sys.executable}, "
+                f"which is {sys.implementation.cache_tag}. Measure in the same version, or save "
+                "the function in a file and pass 'FILE:FUNCTION'."
+            )
+        module = ModuleType("xbench_pickled")
+        setattr(module, header["name"], pickle.load(stream))
+    return module
