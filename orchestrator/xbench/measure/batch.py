@@ -16,6 +16,7 @@ from xbench.measure.helper import Helper
 from xbench.measure.inputs import input_bytes
 from xbench.measure.pool import WorkerPool, process_key
 from xbench.measure.replicate import measure_replicate
+from xbench.measure.scripts import ScriptsState, measure_scripts
 from xbench.measure.state import CaseState
 from xbench.model.cases import Case, Variant
 from xbench.model.results import Comparison
@@ -85,7 +86,8 @@ def measure_batch(cases: Sequence[Case], on_update: Update, say: Say) -> None:
     """Reports each case after every replicate; its last record is marked complete."""
     with scratch_folder() as scratch:
         states = [
-            CaseState(case, folder=scratch / str(number)) for number, case in enumerate(cases)
+            (ScriptsState if case.mode == "script" else CaseState)(case, folder=scratch / str(n))
+            for n, case in enumerate(cases)
         ]
         for state in states:
             if reason := obstacle(state.case):
@@ -135,8 +137,9 @@ def _ahead(states: list[CaseState], memory: MemoryLimit) -> int:
 
 
 def _start_side_by_side(pools: list[WorkerPool], states: list[CaseState]) -> None:
+    with_workers = [state for state in states if not isinstance(state, ScriptsState)]
     for pool in pools:
-        pool.load_all((t.case, evidence.variant) for t in states for evidence in t.due)
+        pool.load_all((t.case, evidence.variant) for t in with_workers for evidence in t.due)
     for pool in pools:
         pool.wait_until_idle()
 
@@ -146,10 +149,13 @@ def _advance(
 ) -> None:
     start = time.monotonic()
     pool.make_room(usable_cores())
-    sides = measure_replicate(state, pool, helper, rng)
+    if isinstance(state, ScriptsState):
+        measure_scripts(state, helper, rng)
+    else:
+        sides = measure_replicate(state, pool, helper, rng)
     state.spent_s += shared_s + time.monotonic() - start
     state.complete = is_finished(state)
     if state.complete:
-        if state.case.explain:
+        if state.case.explain and not isinstance(state, ScriptsState):
             explain(state, sides, pool, helper)
         shutil.rmtree(state.folder, ignore_errors=True)

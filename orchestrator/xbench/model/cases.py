@@ -8,7 +8,7 @@ from typing import Literal, Self
 from xbench.model.frameworks import Framework
 from xbench.model.languages import LANGUAGES, Language, LanguageTraits
 
-Mode = Literal["forward", "gradient", "task"]
+Mode = Literal["forward", "gradient", "task", "script"]
 # A control is the same code again, and a call from Python is both languages at once.
 Role = Literal["contender", "control", "from-python"]
 Scalar = bool | int | float | str
@@ -96,6 +96,7 @@ class Variant:
     forward: f(inputs…) returns the result.
     gradient: f(inputs…, incoming) returns (result, a gradient for each of `Gradient.wrt`).
     task: f(inputs…) drains a resumable task and returns the values it handed out.
+    script: `function.file` runs as a whole process, with the inputs as its arguments.
     `prepare(inputs…)` runs untimed and returns the tuple of arguments that f gets instead.
     """
 

@@ -22,6 +22,20 @@ class Start:
     note: str | None = None
 
 
+@dataclass(frozen=True)
+class ScriptPlan:
+    """How to run a whole script, and the code that tells the parts of its time."""
+
+    command: tuple[str, ...]  # what stands before the script's name
+    environment: dict[str, str]
+    host: str
+    startup: str  # it loads the installed packages that the script does, and no more
+    print_version: str
+    # An option that loads a file before the script, and that file's code. At exit it writes the
+    # time spent compiling beside itself, with the ending .ns.
+    compile_probe: tuple[str, str] | None = None
+
+
 class FullCycle(NamedTuple):
     """A full collection that is to come."""
 
@@ -47,6 +61,10 @@ class Runtime(ABC):
     @abstractmethod
     def plan_start(self, case: Case, variant: Variant, jitter: float) -> Start:
         """`jitter`, from 0 to 1, keeps fresh processes from collecting in step."""
+
+    @abstractmethod
+    def plan_script(self, case: Case, variant: Variant, text: str) -> ScriptPlan:
+        """`text` is the script's own."""
 
     @abstractmethod
     def is_slow_to_start(self, variant: Variant) -> bool: ...

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from xbench.model.cases import Case, Variant
 from xbench.paths import PACKAGE
-from xbench.runtimes.base import Runtime, Start
+from xbench.runtimes.base import Runtime, ScriptPlan, Start
 from xbench.runtimes.crashes import StackTraces
 from xbench.runtimes.files import files_under, mentioned, quoted_paths
 from xbench.runtimes.policies import environment_for, settings_for
@@ -66,6 +66,21 @@ class PythonRuntime(Runtime):
     def plan_start(self, case: Case, variant: Variant, jitter: float) -> Start:
         launch = python_launch(variant.python or default_python(), environment_for(case))
         return Start(launch, settings_for(case, jitter))
+
+    def plan_script(self, case: Case, variant: Variant, text: str) -> ScriptPlan:
+        environment = environment_for(case)
+        if variant.python_path:
+            paths = [*map(str, variant.python_path), environment.get("PYTHONPATH")]
+            environment["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+        roots = (*variant.python_path, *([file.parent] if (file := variant.function.file) else ()))
+        loads = _package_imports(text, roots)
+        return ScriptPlan(
+            command=(str(variant.python or default_python()),),
+            environment=environment,
+            host="cpython",
+            startup="".join(f"try: {line}\nexcept Exception: pass\n" for line in loads),
+            print_version="import sys; print('', sys.version.split()[0])",
+        )
 
     def environment(self, variant: Variant) -> Sequence[Path | None]:
         python = variant.python or default_python()
@@ -119,6 +134,24 @@ def _loaded_by(module: str, roots: Sequence[Path]) -> Iterator[Path]:
             place /= part
             compiled = place.parent.glob(f"{part}.*so") if is_folder(place.parent) else ()
             yield from filter(is_file, (place / "__init__.py", place.with_suffix(".py"), *compiled))
+
+
+def _package_imports(text: str, roots: Sequence[Path]) -> Iterator[str]:
+    """A file's top-level imports, without those of the user's own code under `roots`."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            body = ast.parse(text).body
+    except (SyntaxError, ValueError, RecursionError):
+        return
+    for node in body:
+        match node:
+            case ast.Import(names=names):
+                found = [(alias.name, f"import {alias.name}") for alias in names]
+            case ast.ImportFrom(module=str() as module, level=0) if module != "__future__":
+                found = [(module, ast.unparse(node))]
+            case _:
+                continue
+        yield from (line for name, line in found if not any(_loaded_by(name, roots)))
 
 
 def _imported(text: str) -> Iterator[tuple[str, int]]:

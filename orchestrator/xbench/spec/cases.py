@@ -24,6 +24,7 @@ from xbench.spec import settings
 from xbench.spec.catalogue import find_workload, workload_files
 from xbench.spec.options import OPTIONS, Options, arguments, assignments
 from xbench.spec.problems import about
+from xbench.spec.scripts import checked_script_case, is_script_target, script_workload
 from xbench.spec.selection import asked_names, check_names, line_up
 from xbench.spec.targets import adhoc_workload, input_options, is_function_target
 from xbench.spec.values import check_count
@@ -108,6 +109,8 @@ class Sweep:
                 words = [*self.targets, *arguments("params", params), *flags]
                 command = shlex.join(["xbench", "compare", *words])
                 case = replace(template, params=params, inputs=inputs, command=command)
+                if mode == "script":
+                    case = checked_script_case(case, self.options)
                 yield self._with_gradient(case) if mode == "gradient" else case
 
     def _check(self) -> Check:
@@ -155,6 +158,8 @@ def _sweeps(
         raise XbenchError(
             "name a workload or FILE:FUNCTION targets. `xbench list` shows workloads."
         )
+    if any(map(is_script_target, targets)):
+        return [Sweep(script_workload(targets, options), list(map(str, targets)), options)]
     named = [str(target) for target in targets if not is_function_target(target)]
     if not named:
         if options.parsed().get("mode", ["forward"]) != ["forward"]:

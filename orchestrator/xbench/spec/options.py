@@ -85,7 +85,7 @@ class Options:
     control: bool | None = _switch("Measure the baseline a second time, to show the noise.")
     mode: Swept | None = _option(
         "LIST",
-        "forward, gradient or task. [default: forward]",
+        "forward, gradient, task or script. [default: forward]",
         choice(*settings.MODES),
         sweep=values.items,
     )

@@ -11,7 +11,7 @@ from xbench.errors import XbenchError
 from xbench.model.cases import Check, Compile, Mode, Policies, Stopping, Warmup
 from xbench.spec import locations, values
 
-MODES: tuple[Mode, ...] = ("forward", "gradient", "task")
+MODES: tuple[Mode, ...] = ("forward", "gradient", "task", "script")
 DEVICES = ("cpu", "cuda")
 DTYPES = ("float16", "float32", "float64")
 _ELEMENT_DTYPES = (

@@ -20,7 +20,7 @@ from xbench.analysis.samples import Sample
 from xbench.errors import XbenchError
 from xbench.model.cases import Case, Variant
 from xbench.paths import PACKAGE, data_root
-from xbench.runtimes.base import FullCycle, Runtime, Start
+from xbench.runtimes.base import FullCycle, Runtime, ScriptPlan, Start
 from xbench.runtimes.crashes import StackTraces
 from xbench.runtimes.files import quoted_paths
 from xbench.runtimes.julia.install import JuliaInstall, examine_julia, find_julia
@@ -39,6 +39,17 @@ TRACES = StackTraces(
 )
 DIALECT = Dialect(tomli_w.dumps, tomllib.loads, (TRACES,))  # its standard library has no JSON
 _USING = re.compile(r"^\s*(?:using|import)\s+([\w, ]+)", re.MULTILINE)
+_TOP_LEVEL_USING = re.compile(r"^(?:using|import) +(\w+(?: *,\s*\w+)*)", re.MULTILINE)
+# The hook is compiled before the count starts.
+_COMPILE_PROBE = """
+let path = splitext(@__FILE__)[1] * ".ns", start = Base.cumulative_compile_time_ns()[1]
+    report() = write(path, string(Base.cumulative_compile_time_ns()[1] - start))
+    report()
+    rm(path)
+    atexit(report)
+    Base.cumulative_compile_timing(true)
+end
+"""
 
 
 class JuliaRuntime(Runtime):
@@ -80,6 +91,23 @@ class JuliaRuntime(Runtime):
         launch = Launch((sys.executable, "-P", script, _serve("juliacall")), hosted, DIALECT)
         timer = "benchmarktools" if "BenchmarkTools" in julia.packages else "loop"
         return Start(launch, replace(settings, timer=timer))
+
+    def plan_script(self, case: Case, variant: Variant, text: str) -> ScriptPlan:
+        environment = environment_for(case) | _julia_environment(case, variant, self.julia)
+        environment["JULIA_LOAD_PATH"] += f"{os.pathsep}@v#.#"  # as for `julia b.jl` in a shell
+        used = [
+            name for line in _TOP_LEVEL_USING.findall(text) for name in re.findall(r"\w+", line)
+        ]
+        startup = "".join(f'try Base.require(Main, Symbol("{name}")) catch end\n' for name in used)
+        project = [f"--project={variant.julia_project}"] if variant.julia_project else []
+        return ScriptPlan(
+            command=(*_plain_command(case, self.julia), *project),
+            environment=environment,
+            host="plain",
+            startup=startup,
+            print_version='print(" ", VERSION)',
+            compile_probe=("--load", startup + _COMPILE_PROBE),
+        )
 
     def environment(self, variant: Variant) -> Sequence[Path | None]:
         # Only a Julia that was asked for: the default one moves when it is upgraded.
@@ -158,11 +186,14 @@ def _juliacall_environment(case: Case, julia: JuliaInstall) -> dict[str, str]:
 
 
 def _plain_launch(case: Case, julia: JuliaInstall, environment: dict[str, str]) -> Launch:
+    return Launch((*_plain_command(case, julia), "-e", _serve("plain")), environment, DIALECT)
+
+
+def _plain_command(case: Case, julia: JuliaInstall) -> tuple[str, ...]:
     options = _compiler_options(case)
     if case.compile.julia_cpu_target:
         options["cpu-target"] = case.compile.julia_cpu_target
-    flags = [f"--{name}={value}" for name, value in options.items()]
-    return Launch((str(julia.executable), *flags, "-e", _serve("plain")), environment, DIALECT)
+    return (str(julia.executable), *(f"--{name}={value}" for name, value in options.items()))
 
 
 def _serve(host: str) -> str:

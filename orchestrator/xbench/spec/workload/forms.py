@@ -31,7 +31,9 @@ def read_forms(workload: str, file: WorkloadFile, source: Source) -> tuple[Form,
         modes = [mode for mode in settings.MODES if getattr(table, mode)]
         if not modes:
             raise source.error(["variants", name], 'it names no function. Add forward = "NAME".')
-        forms += [_Reader(workload, file, source, name, mode).form() for mode in modes]
+        for mode in modes:
+            reader = _ScriptReader if mode == "script" else _Reader
+            forms.append(reader(workload, file, source, name, mode).form())
     return tuple(forms)
 
 
@@ -148,9 +150,9 @@ class _Reader:
             ["variants", self.name], "give one of `file` and `module`, to say where its code is."
         )
 
-    def source_file(self, text: str, language: Language) -> Path:
-        with self.at("file"):
-            path = locations.existing_file(self.filled(text), self.folder("file"))
+    def source_file(self, text: str, language: Language, key: str = "file") -> Path:
+        with self.at(key):
+            path = locations.existing_file(self.filled(text), self.folder(key))
             if path.suffix != (suffix := LANGUAGES[language].suffix):
                 raise XbenchError(f"a {language}/… variant needs a {suffix} file, not {path.name}.")
             return path
@@ -214,3 +216,33 @@ class _Reader:
             )
             for label, aside in self.get("asides").items()
         )
+
+
+class _ScriptReader(_Reader):
+    """Reads a variant's `script`. Keys about its functions are left to its other modes."""
+
+    _KEYS = frozenset({"script", "python", "julia_project", "requires", "default", "accept"})
+
+    @property
+    def own(self) -> ModeTable:
+        return ModeTable(function="")
+
+    def form(self) -> Form:
+        idle = sorted(self.table.model_fields_set - self._KEYS)
+        if idle and not set(idle) & set(settings.MODES):
+            with self.at(idle[0]):
+                raise XbenchError("this key is for functions, and a script takes none. Remove it.")
+        language = self.language()
+        file = self.source_file(self.table.script or "", language, "script")
+        with self.at("accept"):
+            accept = self.file.accept | _accepted(self.table.accept)
+        variant = Variant(
+            name=self.name,
+            language=language,
+            function=Function(file.name, file=file),
+            requires=self.requires(language, FRAMEWORKS["native"]),
+            python=self.python(),
+            julia_project=self.julia_project(language),
+            accept=accept,
+        )
+        return Form(variant, "script", default=self.get("default"))

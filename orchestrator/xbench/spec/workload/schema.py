@@ -86,6 +86,7 @@ class VariantTable(VariantKeys):
     forward: ModeEntry | None = None
     gradient: ModeEntry | None = None
     task: ModeEntry | None = None
+    script: str | None = None  # a file, timed as a whole process
 
     @classmethod
     def advice(cls, key: str, known: list[str]) -> str:

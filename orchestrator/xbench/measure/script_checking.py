@@ -1,0 +1,102 @@
+"""Holds what each script prints against what the reference prints."""
+
+import time
+
+from xbench.analysis.printed import Reading
+from xbench.analysis.script_outputs import MAX_COMPARED_BYTES, compare_printed, compare_unsteady
+from xbench.measure.helper import Helper
+from xbench.measure.script_runs import Script
+from xbench.measure.side import isolated
+from xbench.measure.state import CaseState
+from xbench.units import size
+
+RUNS_TO_BE_SURE = 8  # a number that is left to chance may well come twice
+BEING_SURE_S = 5.0
+
+
+def check_printed(state: CaseState, scripts: list[Script], helper: Helper) -> None:
+    """It judges afresh whenever a script has printed something new."""
+    running = [script for script in scripts if script.evidence.status == "ok"]
+    if not (state.case.check.enabled and any(script.outputs.has_news for script in running)):
+        return
+    reference, *others = running
+    if reference.name != state.case.reference.name:
+        state.add_note(
+            f"The reference {state.case.reference.name} gave no answer to go by, so "
+            f"{reference.name} stood in."
+        )
+    if not any(script.outputs.first.head.strip() for script in running):
+        state.add_note(
+            "Nothing was printed, so the answers are unchecked. If a file only defines functions, "
+            f"this is the time to load it: name one, as in {reference.file.name}:FUNCTION."
+        )
+    elif not reference.outputs.first.has_substance and not state.case.check.function:
+        what = "only NaN" if reference.outputs.first.head.strip() else "nothing"
+        state.add_note(
+            f"The answers are unchecked: the reference, {reference.name}, prints {what}."
+        )
+    else:
+        state.checked = bool(others)
+        for script in others:
+            with isolated(script.evidence):
+                _judge(state, script, reference, helper)
+    for script in running:
+        script.outputs.has_news = False
+
+
+def _judge(state: CaseState, script: Script, reference: Script, helper: Helper) -> None:
+    if state.case.check.function and script.file != reference.file:
+        found = _by_users_check(state, script, reference, helper)
+    else:
+        found = _compare(state, script, reference)
+        if found.difference:
+            _run_again([script, reference])
+            found = _compare(state, script, reference)
+    if found.difference:
+        script.evidence.end("wrong-output", found.difference)
+    elif found.doubt:
+        state.checked = False
+        lead = f"{script.name} is unchecked: "
+        state.notes = [note for note in state.notes if not note.startswith(lead)]
+        state.add_note(f"{lead}{found.doubt}.")
+    script.evidence.max_relative_error = None if found.doubt else found.max_relative_error
+
+
+def _compare(state: CaseState, script: Script, reference: Script) -> Reading:
+    check = state.case.check
+    unsteady = [
+        f"{each.name} {how}"
+        for each in (reference, script)
+        if (how := each.outputs.unsteady(check))
+    ]
+    if not unsteady:
+        return compare_printed(script.outputs.first, reference.outputs.first, check)
+    found = compare_unsteady(script.outputs, reference.outputs, check)
+    if found.difference:
+        return found
+    return Reading(
+        doubt=f"{'; '.join([*unsteady, found.doubt or ''])}. Print times to standard error, and "
+        "hold random numbers to a --check of your own"
+    )
+
+
+def _run_again(scripts: list[Script]) -> None:
+    """Before an answer is called wrong, see whether it changes from run to run."""
+    deadline = time.monotonic() + BEING_SURE_S
+    for count in range(2, RUNS_TO_BE_SURE + 1):
+        for script in scripts:
+            in_time = count == 2 or time.monotonic() < deadline
+            if in_time and script.outputs.runs < count and script.evidence.status == "ok":
+                with isolated(script.evidence):
+                    script.run()
+
+
+def _by_users_check(state: CaseState, script: Script, reference: Script, helper: Helper) -> Reading:
+    """The check gets the two outputs as text."""
+    printed = [script.outputs.versions[-1], reference.outputs.first]
+    if any(each.cut for each in printed):
+        return Reading(doubt=f"--check takes outputs of up to {size(MAX_COMPARED_BYTES)}")
+    actual, expected = (
+        {"kind": "text", "text": each.text or each.head.decode("latin1")} for each in printed
+    )
+    return Reading(helper.agreement(state.case, actual, expected).difference)
