@@ -52,6 +52,30 @@ def city_block_repaired(library):
     return distances
 
 
+@njit(boundscheck=True, fastmath=True)  # planted: colour_grade
+def colour_grade(levels, curves):
+    pixels = levels.astype(np.uint8)
+    brightness = np.empty(len(curves))
+    for c in range(len(curves)):
+        total = 0.0
+        for i in range(len(pixels)):  # planted: colour_grade
+            total += curves[c, pixels[i]]  # planted: colour_grade
+        brightness[c] = total / len(pixels)
+    return brightness
+
+
+@njit(fastmath=True)
+def colour_grade_repaired(levels, curves):
+    pixels = levels.astype(np.uint8)
+    brightness = np.empty(len(curves))
+    for c in range(len(curves)):
+        total = 0.0
+        for i in range(len(pixels)):
+            total += curves[c, pixels[i]]
+        brightness[c] = total / len(pixels)
+    return brightness
+
+
 @njit(fastmath=True)
 def sine_in_place(x):
     for i in range(len(x)):

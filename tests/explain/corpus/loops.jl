@@ -141,66 +141,70 @@ function lorentz_spectrum_repaired(centres, heights)
     return spectrum ./ maximum(spectrum)
 end
 
-function matched_filter(signal, pulse)
-    taps = length(pulse)
-    response = zeros(length(signal) - taps)
-    for i in eachindex(response)
+function channel_delay(stereo)
+    frames = length(stereo) ÷ 2
+    correlation = zeros(200)
+    for lag in eachindex(correlation)
         total = 0.0
-        @simd for k in 1:taps
-            # planted: matched_filter
-            total += pulse[k] * signal[i + k] # planted: matched_filter
+        @simd for i in 1:(frames - lag)
+            # planted: channel_delay
+            total += stereo[2i - 1] * stereo[2i + 2lag] # planted: channel_delay
         end
-        response[i] = total
+        correlation[lag] = total / frames
     end
-    return response
+    return correlation
 end
 
-function matched_filter_repaired(signal, pulse)
-    taps = length(pulse)
-    response = zeros(length(signal) - taps)
-    for i in eachindex(response)
+function channel_delay_repaired(stereo)
+    frames = length(stereo) ÷ 2
+    correlation = zeros(200)
+    for lag in eachindex(correlation)
         total = 0.0
-        @inbounds @simd for k in 1:taps
-            total += pulse[k] * signal[i + k]
+        @inbounds @simd for i in 1:(frames - lag)
+            total += stereo[2i - 1] * stereo[2i + 2lag]
         end
-        response[i] = total
+        correlation[lag] = total / frames
     end
-    return response
+    return correlation
 end
 
-function add_curl!(w, u, v, n, weight)
-    for j in 2:(n - 1), i in 2:(n - 1)
-        # planted: vorticity
-        dv = v[i + 1, j] - v[i - 1, j] # planted: vorticity
-        du = u[i, j + 1] - u[i, j - 1] # planted: vorticity
-        w[i, j] += weight * (dv - du)  # planted: vorticity
+function diffuse!(next, q, n)
+    for k in 2:(n - 1), j in 2:(n - 1), i in 2:(n - 1)
+        # planted: soak
+        x = q[i - 1, j, k] + q[i + 1, j, k]                  # planted: soak
+        y = q[i, j - 1, k] + q[i, j + 1, k]                  # planted: soak
+        z = q[i, j, k - 1] + q[i, j, k + 1]                  # planted: soak
+        next[i, j, k] = 0.4 * q[i, j, k] + 0.1 * (x + y + z) # planted: soak
     end
-    return w
+    return next
 end
 
-function vorticity(u, v)
-    w = zero(u)
-    for step in 1:50
-        add_curl!(w, u, v, size(u, 1), 1 / step)
+function soak(q)
+    now, next = copy(q), copy(q)
+    for _ in 1:20
+        diffuse!(next, now, size(q, 1))
+        now, next = next, now
     end
-    return w
+    return now
 end
 
-function add_curl_repaired!(w, u, v, n, weight)
-    @inbounds for j in 2:(n - 1), i in 2:(n - 1)
-        dv = v[i + 1, j] - v[i - 1, j]
-        du = u[i, j + 1] - u[i, j - 1]
-        w[i, j] += weight * (dv - du)
+function diffuse_repaired!(next, q, n)
+    @inbounds for k in 2:(n - 1), j in 2:(n - 1), i in 2:(n - 1)
+        x = q[i - 1, j, k] + q[i + 1, j, k]
+        y = q[i, j - 1, k] + q[i, j + 1, k]
+        z = q[i, j, k - 1] + q[i, j, k + 1]
+        next[i, j, k] = 0.4 * q[i, j, k] + 0.1 * (x + y + z)
     end
-    return w
+    return next
 end
 
-function vorticity_repaired(u, v)
-    w = zero(u)
-    for step in 1:50
-        add_curl_repaired!(w, u, v, size(u, 1), 1 / step)
+function soak_repaired(q)
+    now, next = copy(q), copy(q)
+    for _ in 1:20
+        diffuse_repaired!(next, now, size(q, 1))
+        now, next = next, now
     end
-    return w
+    return now
 end
 
 function surviving_nuclei(nuclei)
