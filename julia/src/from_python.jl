@@ -4,23 +4,36 @@
 function bridge(
     file::String,
     package::String,
+    source::Union{String, Nothing},
     name::String,
     prepare::String,
+    inputs::String,
     requires,
     dtype,
 )
     try
         require(split(requires))
-        home = load_code(
-            isempty(file) ? message("module" => package) : message("file" => file),
-        )
-        f = Base.invokelatest(find_function, home, name)
-        ready = isempty(prepare) ? tuple : Base.invokelatest(find_function, home, prepare)
+        code = isempty(file) ? message("module" => package) : message("file" => file)
+        source === nothing || (code["source"] = source)
+        home, names = load_code(code), String.(split(inputs))
+        f = Base.invokelatest(of_inputs, home, name, isempty(prepare) ? names : String[])
+        ready = isempty(prepare) ?
+            tuple :
+            Base.invokelatest(of_inputs, home, prepare, names)
         return "ok", bridged(f, ready, DTYPES[dtype])
     catch error
         return error isa Unavailable ? "skipped" : "failed",
             explain(error, catch_backtrace())
     end
+end
+
+"The inputs' types are not yet known, so their count decides whether any goes in by name."
+function of_inputs(home::Module, name::String, names::Vector{String})
+    is_expression(name) && return first(compile_expression(home, name, names))
+    f = find_function(home, name)
+    named = keyword_inputs(f, names)
+    fits = !isempty(methods(f, NTuple{length(names), Any}))
+    return fits || isempty(named) ? f : with_keywords(f, names, named)
 end
 
 function bridged(f::F, prepare::P, ::Type{T}) where {F, P, T}

@@ -23,13 +23,15 @@ Base.@kwdef mutable struct Job
     pristine::Vector{Pair{Int, Any}} = [] # by the index of an input that calls change
     restoring_bytes::Int = 0              # allocated while restoring
     timed::Bool = false
+    notes::Vector{String} = copy(LOAD_NOTES)
 end
 
 function Job(home::Module, framework::Framework, request::Message)
+    name = request["function"]::String
     job = Job(;
         framework,
         names = String[name for name in request["names"]],
-        f = find_function(home, request["function"]),
+        f = is_expression(name) ? nothing : find_function(home, name),
         prepare = haskey(request, "prepare") ?
             find_function(home, request["prepare"]) :
             nothing,
@@ -38,19 +40,47 @@ function Job(home::Module, framework::Framework, request::Message)
         descriptions = request["inputs"],
     )
     job.inputs = read_inputs(job, job.descriptions)
-    dynamic(choose_arguments!, job)
-    job.arguments = arguments(job, job.inputs)
+    job.passed = collect(eachindex(job.names))
+    is_expression(name) ?
+        dynamic(compile!, job, home, name) :
+        dynamic(choose_arguments!, job)
+    job.arguments = Base.invokelatest(arguments, job, job.inputs)
     return job
 end
 
-"Pass all inputs, or all but output buffers that the function does not take."
+function compile!(job::Job, home::Module, text::String)
+    job.f, mentioned = compile_expression(home, text, job.names)
+    filter!(index -> Symbol(job.names[index]) in mentioned, job.outputs)
+    return nothing
+end
+
+"""
+Pass all inputs, or all but output buffers that the function does not take. They go by position
+where that fits, and else by name to the keyword arguments.
+"""
 function choose_arguments!(job::Job)
     f = something(job.prepare, job.f)
-    job.passed = collect(eachindex(job.names))
-    applicable(f, job.inputs...) && return nothing
-    setdiff!(job.passed, job.outputs)
-    empty!(job.outputs)
-    applicable(f, job.inputs[job.passed]...) && return nothing
+    choices = (job.passed, setdiff(job.passed, job.outputs))
+    for by_name in (false, true), chosen in choices
+        names = job.names[chosen]
+        known = keyword_inputs(f, names)
+        named = by_name ? known : String[]
+        positional = Int[index for index in chosen if !(job.names[index] in named)]
+        inputs = job.inputs[positional]
+        applicable(f, inputs...) || continue
+        by_name || isempty(known) || dynamic(can_return, f, inputs)::Bool || continue
+        length(chosen) == length(job.names) || empty!(job.outputs)
+        job.passed = chosen
+        note = length(inputs) > 1 ?
+            dynamic(mix_up, f, job.names[positional], inputs) :
+            nothing
+        note isa String && push!(job.notes, note)
+        if !isempty(named)
+            wrapped = dynamic(with_keywords, f, names, named)
+            job.prepare === nothing ? (job.f = wrapped) : (job.prepare = wrapped)
+        end
+        return nothing
+    end
     return dynamic(refuse_arguments, job, f)
 end
 
@@ -59,7 +89,8 @@ function refuse_arguments(job::Job, @nospecialize(f))
         ("$name::$(typeof(value))" for (name, value) in zip(job.names, job.inputs)),
         ", ",
     )
-    advice = "Give one input for each argument, of a type that it accepts."
+    advice = "Give one input for each argument, of a type that it accepts, or write " *
+        "out the call, as in 'FILE:f(x, 3)'."
     throw(UsageError("$(location(f)): $f has no method for the inputs ($given). $advice"))
 end
 

@@ -10,7 +10,11 @@ struct UsageError <: Exception
     message::String
 end
 
+const TEXT = "<code>" # the name of code that has no file
 const LOADED = Dict{String, Module}()
+const TEXT_LINES = String[]
+const INPUTS_OF = Dict{String, Vector{String}}() # by an expression's label
+const LOAD_NOTES = String[]                      # on the code that was loaded last
 
 function require(packages)
     missing_names = String[name for name in packages if !is_installed(name)]
@@ -24,18 +28,54 @@ function is_installed(name::AbstractString)
 end
 
 function load_code(request::Message)::Module
+    empty!(LOAD_NOTES)
     haskey(request, "module") && return dynamic(load_package, request["module"])::Module
     file = request["file"]::String
+    haskey(request, "source") && return dynamic(run_text, request["source"], file)::Module
     if haskey(request, "precompile_in") && !haskey(LOADED, file)
         dynamic(load_precompiled, file, request["precompile_in"])
     end
     if !haskey(LOADED, file)
-        name = Symbol("Variant", length(LOADED) + 1)
-        home = Core.eval(Main, Expr(:module, true, name, Expr(:block)))::Module
-        Base.include(home, file)
+        home, top = new_home(), TopLevel()
+        Base.include(top, home, file)
+        note_long_work!(LOAD_NOTES, top)
         LOADED[file] = home
     end
     return LOADED[file]
+end
+
+function new_home()
+    name = Symbol("Variant", length(LOADED) + 1)
+    return Core.eval(Main, Expr(:module, true, name, Expr(:block)))::Module
+end
+
+"`file` is where the text counts as lying. A setup is meant to work at its top level."
+function run_text(source::String, file::String)
+    home = LOADED[file] = new_home()
+    copy!(TEXT_LINES, String[line for line in eachline(IOBuffer(source))])
+    top = TopLevel(; constants = assigned_once(Meta.parseall(source)))
+    task_local_storage(() -> include_string(top, home, source, TEXT), :SOURCE_PATH, file)
+    Base.invokelatest(note_untyped_globals!, LOAD_NOTES, home)
+    return home
+end
+
+function is_installed_module(home::Module)
+    root = Base.moduleroot(home)
+    return root !== Main && !(root in values(LOADED))
+end
+
+"What stands for a file's name in the code of an expression."
+function label_for(expression::String, names::Vector{String})
+    label = "`$(join(split(expression), ' '))`"
+    INPUTS_OF[label] = names
+    return label
+end
+
+"Code with no file is quoted."
+function place_of(file::AbstractString, line::Integer)
+    file == TEXT &&
+        return "in `$(strip(get(TEXT_LINES, min(line, length(TEXT_LINES)), "")))`"
+    return haskey(INPUTS_OF, file) ? "in $file" : "$file:$line"
 end
 
 "Load the file as a package of its own, so that its macros are expanded once and not in each worker."
@@ -57,13 +97,17 @@ end
 
 function load_package(name::String)
     package, inner... = Symbol.(split(name, '.'))
-    return foldl(latest_global, inner; init = Base.require(Main, package))
+    root = package in (:Base, :Core) ?
+        getglobal(Main, package) :
+        Base.require(Main, package)
+    return foldl(latest_global, inner; init = root)
 end
 
 latest_global(home::Module, name::Symbol) = Base.invokelatest(getglobal, home, name)
 
 function find_function(home::Module, name::String)
     place = something(findfirst(==(home), LOADED), string(home))
+    startswith(basename(place), TEXT) && (place = TEXT)
     found = home
     for part in split(name, '.')
         if !(found isa Module && isdefined(found, Symbol(part)))
@@ -84,37 +128,56 @@ end
 function location(@nospecialize(f))
     candidates = methods(f)
     isempty(candidates) && return string(f)
-    return "$(first(candidates).file):$(first(candidates).line)"
+    return place_of(string(first(candidates).file), first(candidates).line)
 end
 
-is_users(file::String) = any(loaded -> startswith(file, dirname(loaded)), keys(LOADED))
+function is_users(file::String)
+    (file == TEXT || haskey(INPUTS_OF, file)) && return true
+    return any(loaded -> startswith(file, dirname(loaded)), keys(LOADED))
+end
 
-"One line: the error, and the last place in the user's own files that led to it."
-function explain(@nospecialize(error), trace)
-    error isa Union{Unavailable, UsageError} && return error.message
-    place = ""
-    while error isa LoadError
-        place, error = "$(error.file):$(error.line)", error.error
-    end
-    lines = split(
+function message_lines(@nospecialize(error))
+    return split(
         sprint(showerror, error; context = :limit => true),
         '\n';
         keepempty = false,
     )
+end
+
+"The first line of an error's message, without the names of the modules that were made for it."
+function summary_line(@nospecialize(error))
+    lines = message_lines(error)
+    text = first(isempty(lines) ? string(typeof(error)) : lines[1], 1000)
+    home = raw"Main\.(Variant\d+|anonymous)"
+    return replace(text, Regex(" in `$home`|$home\\.| around (`.*`|$TEXT):\\d+") => "")
+end
+
+"One line: the error, and the last place in the user's own files that led to it."
+function explain(@nospecialize(error), trace)
+    error isa Union{Unavailable, UsageError} && return error.message
+    file, line = "", 0
+    while error isa LoadError
+        file, line, error = error.file, error.line, error.error
+    end
+    lines = message_lines(error)
     if error isa Meta.ParseError && length(lines) > 2
         place = chopprefix(lines[2], "# Error @ ")
+        typed = match(r"^(`.*`|<code>):(\d+):\d+$", place)
+        typed === nothing || (place = place_of(typed[1], parse(Int, typed[2])))
         return "$place: ParseError: $(strip(last(split(lines[end], "── "))))"
     end
     for frame in stacktrace(trace)
-        file = string(frame.file)
-        if is_users(file) && !startswith(file, joinpath(@__DIR__, ""))
-            place = "$file:$(frame.line)"
+        path = String(chopprefix(string(frame.file), "./")) # Julia puts that before a label
+        if is_users(path) && !startswith(path, joinpath(@__DIR__, ""))
+            file, line = path, frame.line
             break
         end
     end
-    text = first(isempty(lines) ? string(typeof(error)) : lines[1], 1000)
+    text = summary_line(error)
     if occursin("not found in current path", text)
         text *= " Add it to a project, and pass that with --julia-project."
+    elseif error isa UndefVarError && haskey(INPUTS_OF, file)
+        text *= ". The inputs are: $(isempty(INPUTS_OF[file]) ? "none" : join(INPUTS_OF[file], ", "))."
     end
-    return isempty(place) ? text : "$place: $text"
+    return isempty(file) ? text : "$(place_of(file, line)): $text"
 end

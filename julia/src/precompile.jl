@@ -4,6 +4,7 @@ rehearsed!(x) = (x[1] += 1; x)
 rehearsed_buffer(x) = copy(x)
 rehearsed(x) = x
 rehearsed(x, k) = (sum(x), x .+ k)
+rehearsed_keyword(x; k = 1) = x
 
 function rehearse(folder::String)
     file = open(joinpath(folder, "frames"), "w+")
@@ -49,6 +50,7 @@ function rehearse(folder::String)
             ask(message("op" => "slice", "calls" => 2, "refill" => true))
         end
     end
+    dynamic(rehearse_calls)
     for value in Any[nothing, "text", big(1), ones(2)]
         description = write_value(value, joinpath(folder, "x"))
         equal(read_value(description), description)
@@ -58,6 +60,21 @@ function rehearse(folder::String)
     ask(message("op" => "flush_subnormals", "on" => false))
     EARLIER_PEAK[] = 0 # or every worker would start with this process's
     return close(file)
+end
+
+function rehearse_calls()
+    names = ["x", "k"]
+    for text in ("rehearsed(x, 2; k = 1.0)", "y = x[1]^2; LOADED")
+        body = Expr(:block)
+        flatten!(body.args, Meta.parseall(text; filename = label_for(text, names)))
+        scope = Scope(XBench, [:x], bound_names!([:x], body))
+        hide_constants(body, scope, true)
+        assigned_once(body)
+        TopLevel(; constants = [:y])(body)
+    end
+    empty!(INPUTS_OF)
+    keyword_inputs(rehearsed_keyword, names)
+    return nothing
 end
 
 "Run `work`, and keep even the compiled code that it reaches only by run-time dispatch."
@@ -73,6 +90,13 @@ if ccall(:jl_generating_output, Cint, ()) == 1
     foreach(operation -> precompile(operation, (Server, Message)), values(OPERATIONS))
     precompile(serve, (String,))
     precompile(load_code, (Message,))
+    precompile(load_package, (String,))
+    precompile(run_text, (String, String))
+    precompile(include_string, (TopLevel, Module, String, String))
+    precompile(note_untyped_globals!, (Vector{String}, Module))
+    precompile(compile!, (Job, Module, String))
+    precompile(with_keywords, (Any, Vector{String}, Vector{String}))
+    precompile(can_return, (Any, Vector{Any}))
     precompile(load_precompiled, (String, String))
     precompile(forget_copies, (Int,))
     precompile(apply, (Message,))

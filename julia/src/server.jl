@@ -59,7 +59,7 @@ function bind_job(server::Server, request::Message)
     forget_copies(total_bytes(job.descriptions))
     GC.enable(server.settings["gc"] == "on")
     waits = server.framework.synchronize !== nothing
-    return message("transfer_ns" => job.transfer_ns, "waits" => waits)
+    return message("transfer_ns" => job.transfer_ns, "waits" => waits, "notes" => job.notes)
 end
 
 function release(server::Server, ::Message)

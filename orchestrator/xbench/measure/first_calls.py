@@ -33,6 +33,8 @@ def enter(state: CaseState, pool: WorkerPool, helper: Helper) -> list[Side]:
         with isolated(side.evidence):
             bound = side.worker.receive(bind)
             side.waits = bound.waits
+            for note in bound.notes if not state.replicates else ():
+                state.add_note(f"{side.name}: {note}")
             if case.device != "cpu":
                 side.evidence.note("transfer_ns", bound.transfer_ns)
     pool.wait_until_idle()

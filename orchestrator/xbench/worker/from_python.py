@@ -20,8 +20,10 @@ def load_julia(request: Message) -> ModuleType:
     outcome = bridge(
         request.get("file", ""),
         request.get("module", ""),
+        request.get("source"),
         request["function"],
         request.get("prepare", ""),
+        " ".join(request.get("names", [])),
         " ".join(request.get("requires", [])),
         request.get("dtype", "float64"),
     )

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import inspect
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from itertools import product
 from types import ModuleType
 from typing import Any
 
 from numpy.typing import NDArray
 
-from . import values
+from . import keywords, values
+from .calls import Expression, compile_expression, is_expression, with_keywords
 from .channel import Message
 from .frameworks.framework import Framework
-from .loading import UsageError, find_function, location
+from .loading import UsageError, find_function, load_notes, location
 
 POOL_BYTES = 64 * 1024  # fresh copies stay in cache, as inputs that are read again do
 POOL_LIMIT = 256
@@ -24,11 +26,17 @@ class Job:
         self.framework = framework
         self.names: list[str] = request["names"]
         self.wrt: list[int] = request.get("autograd", [])
-        self.function = find_function(module, request["function"])
         self.prepare = find_function(module, request["prepare"]) if "prepare" in request else None
         self.outputs: list[int] = request.get("outputs", [])
         self.watched: bool = request.get("watched", True)
-        self.passed = self._choose_arguments()
+        self.notes = list(load_notes)
+        self.expression: Expression | None = None  # what `function` was compiled from
+        self.passed = list(range(len(self.names)))
+        if is_expression(request["function"]):
+            self._compile(module, request["function"])
+        else:
+            self.function = find_function(module, request["function"])
+            self._choose_arguments()
         self.transfer_ns = 0
         self.descriptions: list[Message] = request["inputs"]
         self.inputs = self.read(self.descriptions)
@@ -41,19 +49,39 @@ class Job:
         if self.wrt:
             self.function = framework.differentiated(self.function, self.wrt)
 
-    def _choose_arguments(self) -> list[int]:
-        """The inputs to pass: all, or all but output buffers that the function does not take."""
-        everything = list(range(len(self.names)))
-        first = self.prepare or self.function
-        extra = 1 if self.wrt and not self.prepare else 0  # the incoming gradient is not passed on
+    def _names_of(self, indices: list[int]) -> list[str]:
+        """Without the incoming gradient, where the framework takes it."""
+        names = [self.names[index] for index in indices]
+        return names[:-1] if self.wrt and not self.prepare else names
+
+    def _compile(self, module: ModuleType, text: str) -> None:
+        self.expression = compile_expression(module, text, self._names_of(self.passed))
+        self.function = self.expression.function
+        self.outputs = [at for at in self.outputs if self.names[at] in self.expression.mentioned]
+
+    def _choose_arguments(self) -> None:
+        """Pass all inputs, or all but output buffers that the function does not take. They go by
+        position where that fits, and else by name to the keyword arguments."""
+        first, everything = self.prepare or self.function, self.passed
         fewer = [index for index in everything if index not in self.outputs]
-        for chosen in (everything, fewer):
-            if _accepts(first, len(chosen) - extra):
-                self.outputs = self.outputs if chosen is everything else []
-                return chosen
+        for by_name, chosen in product((False, True), (everything, fewer)):
+            names = self._names_of(chosen)
+            named = keywords.keyword_inputs(first, names) if by_name else []
+            if not keywords.accepts(first, len(names) - len(named), named):
+                continue
+            self.passed, self.outputs = chosen, self.outputs if chosen is everything else []
+            positional = [name for name in names if name not in named]
+            self.notes += filter(None, [keywords.mix_up(first, positional)])
+            if named and self.prepare:
+                self.prepare = with_keywords(first, names, named).function
+            elif named:
+                self.expression = with_keywords(first, names, named)
+                self.function = self.expression.function
+            return
         raise UsageError(
             f"{location(first)}: it takes {inspect.signature(first)}, but there are "
-            f"{len(self.names)} inputs ({', '.join(self.names)}). Give one input for each argument."
+            f"{len(self.names)} inputs ({', '.join(self.names)}). Give one input for each "
+            "argument, or write out the call, as in 'FILE:f(x, 3)'."
         )
 
     def read(self, descriptions: list[Message]) -> list[Any]:
@@ -126,15 +154,3 @@ class Job:
 
     def _bytes(self, indices: Iterable[int]) -> int:
         return sum(values.size_bytes(self.descriptions[index]) for index in indices)
-
-
-def _accepts(function: Callable[..., Any], count: int) -> bool:
-    try:
-        signature = inspect.signature(function)
-    except (TypeError, ValueError):
-        return True  # built in C: only the call can tell
-    try:
-        signature.bind(*range(count))
-    except TypeError:
-        return False
-    return True

@@ -4,19 +4,28 @@ from __future__ import annotations
 
 import importlib
 import importlib.util
+import linecache
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from difflib import get_close_matches
 from functools import reduce
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+import numpy as np
+
+from . import top_level
 from .channel import Message
+
+TEXT = "<code>"  # the name of code that has no file
 
 _loaded: dict[str, ModuleType] = {}
 _folders: list[str] = []
+_inputs_of: dict[str, Sequence[str]] = {}  # by an expression's label
+own_files: set[str] = set()  # cells and scripts whose functions came pickled
+load_notes: list[str] = []  # on the code that was loaded last
 
 
 class UnavailableError(Exception):
@@ -35,12 +44,43 @@ def require(packages: list[str]) -> None:
 
 def load_code(request: Message) -> ModuleType:
     sys.path[:0] = [folder for folder in request.get("path", ()) if folder not in sys.path[:8]]
+    load_notes.clear()
     if "module" in request:
         return importlib.import_module(request["module"])
     file = request["file"]
-    if file not in _loaded:
-        _loaded[file] = _import_file(Path(file))
+    if "source" in request:  # a setup is meant to work at its top level
+        _loaded[file] = _run_text(request["source"], Path(file).parent)
+    elif file not in _loaded:
+        with top_level.watching(file, load_notes):
+            _loaded[file] = _import_file(Path(file))
     return _loaded[file]
+
+
+def _run_text(source: str, folder: Path) -> ModuleType:
+    _enter(str(folder))
+    module = sys.modules[TEXT] = ModuleType(TEXT)
+    vars(module)["np"] = np
+    linecache.cache[TEXT] = (len(source), None, source.splitlines(keepends=True), TEXT)
+    exec(compile(source, TEXT, "exec", dont_inherit=True), vars(module))
+    return module
+
+
+def is_installed_module(module: ModuleType) -> bool:
+    return module not in _loaded.values()
+
+
+def label_for(expression: str, names: Sequence[str]) -> str:
+    """What stands for a file's name in the code of an expression."""
+    label = f"`{' '.join(expression.split())}`"
+    _inputs_of[label] = names
+    return label
+
+
+def _place(file: str | None, line: int | None) -> str:
+    """Code with no file is quoted."""
+    if file == TEXT:
+        return f"in `{linecache.getline(TEXT, line or 1).strip()}`"
+    return f"in {file}" if file in _inputs_of else f"{file}:{line}"
 
 
 def _import_file(file: Path) -> ModuleType:
@@ -95,7 +135,7 @@ def find_function(module: ModuleType, name: str) -> Callable[..., Any]:
 
 def location(function: Any) -> str:
     code = getattr(getattr(function, "py_func", function), "__code__", None)
-    return f"{code.co_filename}:{code.co_firstlineno}" if code else repr(function)
+    return _place(code.co_filename, code.co_firstlineno) if code else repr(function)
 
 
 def explain(error: BaseException) -> str:
@@ -103,20 +143,27 @@ def explain(error: BaseException) -> str:
     if isinstance(error, (UsageError, UnavailableError)):
         return str(error)
     if isinstance(error, SyntaxError):
-        return f"{error.filename}:{error.lineno}: {type(error).__name__}: {error.msg}"
+        return f"{_place(error.filename, error.lineno)}: {type(error).__name__}: {error.msg}"
     text = f"{type(error).__name__}: {error}"[:1000]
     if isinstance(error, ModuleNotFoundError):
         text += f". Install it for {sys.executable}, or choose another --python."
+    named = {*own_files, *_inputs_of, TEXT}
     frames = [
         frame
         for frame in traceback.extract_tb(error.__traceback__)
-        if not frame.filename.startswith(("<", str(Path(__file__).parent)))
+        if frame.filename in named
+        or not frame.filename.startswith(("<", str(Path(__file__).parent)))
     ]
     own = [
         frame
         for frame in frames
-        if frame.filename in _loaded
+        if frame.filename in named
+        or frame.filename in _loaded
         or (frame.filename.startswith(tuple(_folders)) and "-packages" not in frame.filename)
     ]
-    frames = own or frames
-    return f"{frames[-1].filename}:{frames[-1].lineno}: {text}" if frames else text
+    if not frames:
+        return text
+    last = (own or frames)[-1]
+    if isinstance(error, NameError) and last.filename in _inputs_of:
+        text += f". The inputs are: {', '.join(_inputs_of[last.filename]) or 'none'}."
+    return f"{_place(last.filename, last.lineno)}: {text}"

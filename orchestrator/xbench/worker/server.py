@@ -71,6 +71,7 @@ class Server:
         self.counters.watch_compilers()
         return {
             "transfer_ns": self.job.transfer_ns,
+            "notes": self.job.notes,
             "waits": self.framework.synchronize is not None,
         }
 

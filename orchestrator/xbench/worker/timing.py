@@ -8,6 +8,7 @@ from functools import cache
 from itertools import repeat
 from typing import Any
 
+from .calls import Expression
 from .channel import Message
 from .counters import Counters
 from .job import Job
@@ -25,11 +26,19 @@ def loop(f, arguments, calls, synchronize):
 """
 
 
+def _loop_for(job: Job, fresh: bool) -> Callable[..., int]:
+    bare = job.expression and job.expression.function is job.function  # no framework wraps it
+    return _loop(len(job.arguments), fresh, job.expression if bare else None)
+
+
 @cache
-def _loop(count: int, fresh: bool) -> Callable[..., int]:
+def _loop(count: int, fresh: bool, expression: Expression | None) -> Callable[..., int]:
     names = ", ".join(f"a{index}" for index in range(count))
     scope: dict[str, Any] = {"clock": time.perf_counter_ns}
-    exec(_LOOP.format(names=names, target=f"[{names}]" if fresh else "_"), scope)
+    text = _LOOP.format(names=names, target=f"[{names}]" if fresh else "_")
+    if expression and (inlined := expression.inlined(text, scope)):
+        return inlined
+    exec(text, scope)
     return scope["loop"]  # type: ignore[no-any-return]
 
 
@@ -38,7 +47,7 @@ def _time_calls(job: Job, count: int, counters: Counters, flush: bool) -> tuple[
     gc_before = counters.gc_ns
     calls = job.fresh_arguments(count) if job.pool else repeat(None, count)
     counters.gc_ns = gc_before  # collections that restoring sets off are not the function's
-    loop = _loop(len(job.arguments), bool(job.pool))
+    loop = _loop_for(job, bool(job.pool))
     if flush:
         job.framework.flush_cache()
     job.framework.drain()
@@ -84,7 +93,7 @@ def time_inputs(job: Job, counters: Counters, request: Message) -> Message:
             ready[key].append(job.arguments_for(job.read(descriptions)))
         if time.perf_counter_ns() > deadline:
             break
-    loop, count = _loop(len(job.arguments), True), len(sets["same_ns"])
+    loop, count = _loop_for(job, True), len(sets["same_ns"])
     least = dict.fromkeys(sets, float("inf"))
     for number in range(request["passes"]):
         for key in sets:
