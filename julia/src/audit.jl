@@ -97,7 +97,8 @@ const METHOD_LIMIT = 80
 "Calls that the compiler could not resolve, in the function and in what it calls."
 function dispatch_sites(job::Job)
     sites, seen = Message[], Set{Any}()
-    queue = Any[(Tuple{Core.Typeof(job.f), map(Core.Typeof, job.arguments)...}, false, "")]
+    f = job.f isa Finishing ? (job.f::Finishing).f : job.f
+    queue = Any[(Tuple{Core.Typeof(f), map(Core.Typeof, job.arguments)...}, false, "")]
     while !isempty(queue) && length(seen) < METHOD_LIMIT
         signature, looping, place = popfirst!(queue)
         (signature, looping) in seen && continue

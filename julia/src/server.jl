@@ -79,6 +79,7 @@ function call(server::Server, request::Message)
     precompile(signature)
     compiling_ns = Int(time_ns() - start)
     send(server.pipes, message("compiling" => false))
+    watch = Watch(job)
     drain(job.framework)
     allocated, compiled, start = Base.gc_total_bytes(Base.gc_num()), compile_ns(), time_ns()
     result = job.f(job.arguments...)
@@ -90,9 +91,14 @@ function call(server::Server, request::Message)
         "wall_ns" => compiling_ns + wall_ns,
         "compile_ns" => compiling_ns + compiled,
     )
+    result = finish!(watch, job, result, 0)
     keep_peak(held_bytes(job))
     merge!(reply, effects(server, job, result, before, get(request, "save", nothing)))
     result = nothing
+    isempty(watch.seen) ||
+        send(server.pipes, message("compiling" => true)) # it may call again
+    early = confirm!(job, watch)
+    isempty(early) || (reply["returns_early"] = early)
     forget_copies(total_bytes(job.descriptions))
     return reply
 end

@@ -38,7 +38,7 @@ class Sample(Timed):
     def preempted(self) -> bool:
         """Code that sleeps or uses threads has wall time apart from CPU time anyway."""
         sleeps = self.sleeps and not self.full_collections  # the collector itself may wait
-        if sleeps or self.cpu_ns > PREEMPTED_RATIO * self.thread_cpu_ns:
+        if not self.hands_off and (sleeps or self.cpu_ns > PREEMPTED_RATIO * self.thread_cpu_ns):
             return False
         return self.elapsed_ns > PREEMPTED_RATIO * self.cpu_ns
 

@@ -1,6 +1,7 @@
 """Binds each variant to the inputs, and times its first call apart."""
 
 import contextlib
+from dataclasses import replace
 from pathlib import Path
 
 from xbench.measure.helper import Helper
@@ -55,7 +56,9 @@ def call_first(state: CaseState, sides: list[Side], cores: list[int]) -> None:
     def receive(side: Side) -> None:
         with isolated(side.evidence):
             side.first = side.worker.receive(Call())
-            side.evidence.first = side.evidence.first or side.first
+            first = side.evidence.first or side.first
+            early = first.returns_early or side.first.returns_early  # one process may miss it
+            side.evidence.first = replace(first, returns_early=early)
 
     alone = [side for side in sides if _is_timed(side)]
     together = [side for side in sides if not _is_timed(side)]

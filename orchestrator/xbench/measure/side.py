@@ -44,11 +44,12 @@ def isolated(evidence: Evidence, when: str = "") -> Iterator[None]:
 def binding(case: Case, variant: Variant, inputs: list[Value]) -> Bind:
     names = [item.name for item in case.inputs]
     wrt = case.gradient.wrt if case.gradient and variant.autograd else ()
-    asked = variant.torch_compile or case.compile.torch_compile
+    asked = variant.torch_compile or (case.compile.torch_compile and variant.framework == "torch")
     return Bind(
         function=variant.function.name,
         prepare=variant.prepare,
         mode=case.mode,
+        dtype=case.dtype,
         names=names,
         inputs=inputs,
         outputs=[index for index, name in enumerate(names) if name in variant.outputs],

@@ -5,7 +5,7 @@ from typing import Literal
 
 from xbench.model.languages import Language
 
-Framework = Literal["native", "torch"]
+Framework = Literal["native", "torch", "jax"]
 
 
 @dataclass(frozen=True)
@@ -21,5 +21,8 @@ FRAMEWORKS: dict[Framework, FrameworkTraits] = {
     "native": FrameworkTraits(),
     "torch": FrameworkTraits(
         "python", requires=("torch",), uses_gpu=True, compiles=True, differentiates=True
+    ),
+    "jax": FrameworkTraits(
+        "python", requires=("jax",), uses_gpu=True, compiles=True, differentiates=True
     ),
 }

@@ -93,6 +93,7 @@ class Bind(Request[Bound]):
     watched: bool = True  # False: prepared arguments keep their state from call to call
     autograd: list[int] = field(default_factory=list)
     torch_compile: bool = False
+    dtype: str | None = None  # the case's
 
 
 @dataclass(frozen=True)
@@ -121,6 +122,7 @@ class Called:
     lazy: str | None = None  # what in the result may be still to compute
     deferred_ns: float | None = None  # how long that takes, where it can be timed
     output: Value | None = None
+    returns_early: str | None = None  # how its work outlasts the call, in words
 
 
 @dataclass(frozen=True)
@@ -152,6 +154,7 @@ class Timed:
     compile_ns: float = 0
     page_faults: int = 0
     sleeps: int = 0
+    hands_off: bool = False  # it sleeps only while a framework's thread works in its place
     event_ns: float = 0
     allocated_bytes: int = 0
     live_bytes: int = 0

@@ -24,6 +24,7 @@ from xbench.spec.locations import is_file, is_folder
 # Import name → what pip is asked for. `xbench setup --extras` installs no other Python package.
 PYTHON_EXTRAS = {
     "torch": "torch",
+    "jax": "jax",
     "numba": "numba",
     "greenlet": "greenlet",
     "distributed": "dask[distributed]",

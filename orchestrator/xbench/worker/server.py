@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from . import audit, frameworks, policies, values
+from .background import Watch, confirm
 from .changes import describe_changes, find_changes, plan_restoring, watch_prepared
 from .channel import Channel, Message
 from .counters import Counters
@@ -18,6 +19,7 @@ from .job import Job
 from .loading import UnavailableError, explain, find_function, load_code, require
 from .memory import PeakMemory
 from .pickled import load_pickled
+from .recognition import Binding
 from .snapshot import Snapshot
 from .timing import time_inputs, time_slice
 
@@ -27,12 +29,16 @@ class Server:
     code: Message
     module: ModuleType
     framework: Framework
-    job: Job
+    binding: Binding
 
     def __init__(self, channel: Channel) -> None:
         self.channel = channel
         self.counters = Counters(self.announce)
         self.memory = PeakMemory()
+
+    @property
+    def job(self) -> Job:
+        return self.binding.job
 
     def announce(self, compiling: bool) -> None:
         """Switch the time-out that applies."""
@@ -40,6 +46,7 @@ class Server:
 
     def configure(self, request: Message) -> Message:
         self.settings = request
+        frameworks.expect(request, self.counters.watch_compilers)
         if request.get("allocator") == "fixed":
             policies.refuse_huge_pages()
         return {"boot_cpu_ns": time.process_time_ns()}
@@ -67,7 +74,7 @@ class Server:
             request["function"] = "call"
         self.counters.watch_compilers()
         with self.memory.uncounted(sum(map(values.size_bytes, request["inputs"]))):
-            self.job = Job(self.module, self.framework, request)
+            self.binding = Binding(self.module, self.framework, request)
         self.counters.watch_compilers()
         return {
             "transfer_ns": self.job.transfer_ns,
@@ -76,14 +83,23 @@ class Server:
         }
 
     def release(self, request: Message) -> Message:
-        vars(self).pop("job", None)
+        vars(self).pop("binding", None)
         return {}
 
     def call(self, request: Message) -> Message:
+        try:
+            return self._call(request)
+        except Exception:
+            if not self.binding.retract():
+                raise
+        return self._call(request)
+
+    def _call(self, request: Message) -> Message:
         job = self.job
         if "inputs" in request:
             job.replace_inputs(request["inputs"])
         arguments, before = job.next_arguments(), watch_prepared(job)
+        watch = Watch(job)
         job.framework.drain()
         compiled, start = self.counters.compile_ns, time.perf_counter_ns()
         result = job.function(*arguments)
@@ -92,10 +108,15 @@ class Server:
             "wall_ns": time.perf_counter_ns() - start,
             "compile_ns": self.counters.compile_ns - compiled,
         }
+        result = watch.finish(result)
+        self.binding.after_call(result)
         self.counters.watch_compilers()  # a call may import them
         with self.memory.uncounted(job.input_bytes, job.held_bytes):
             reply.update(self._effects(result, before, request.get("save")))
             del result
+            if watch.seen:
+                self.announce(True)  # it may call again, which is not this call's time
+            reply["returns_early"] = confirm(self.binding, watch)
         return reply
 
     def _effects(self, result: Any, before: dict[int, Snapshot], save: str | None) -> Message:
@@ -113,7 +134,8 @@ class Server:
         return effects
 
     def slice(self, request: Message) -> Message:
-        return time_slice(self.job, self.counters, request)
+        hands_off = self.binding.hands_off and self.settings.get("threads") == 1
+        return {**time_slice(self.job, self.counters, request), "hands_off": hands_off}
 
     def time_inputs(self, request: Message) -> Message:
         return time_inputs(self.job, self.counters, request)
@@ -136,10 +158,15 @@ class Server:
         return {"supported": policies.flush_subnormals(request["on"])}
 
     def describe(self, request: Message) -> Message:
-        described = policies.describe(self.settings, self.framework)
+        bound = hasattr(self, "binding")
+        described = policies.describe(
+            self.settings, self.job.framework if bound else self.framework
+        )
+        for used in self.binding.used if bound else ():
+            used.describe_used(described["policies"])
         host = {"host": "juliacall"} if self.code.get("from_python") else {}
         device = self.framework.describe_device()
-        peak = self.memory.read(self.job.held_bytes if hasattr(self, "job") else 0)
+        peak = self.memory.read(self.job.held_bytes if bound else 0)
         return {**described, **host, "device": device, "peak_bytes": peak}
 
     def make_input(self, request: Message) -> Message:

@@ -1,5 +1,6 @@
 """The [variants] tables of a workload file → a `Form` for each variant and mode."""
 
+import re
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -9,13 +10,15 @@ from typing import Any
 from xbench.errors import XbenchError
 from xbench.model.cases import Aside, Function, Mode, Variant
 from xbench.model.findings import ACCEPTABLE
-from xbench.model.frameworks import FRAMEWORKS, FrameworkTraits
+from xbench.model.frameworks import FRAMEWORKS, Framework, FrameworkTraits
 from xbench.model.languages import LANGUAGES, Language
 from xbench.spec import locations, settings
 from xbench.spec.files import Source
 from xbench.spec.problems import about
 from xbench.spec.workload.definition import Form, known_name
 from xbench.spec.workload.schema import ModeTable, VariantTable, WorkloadFile
+
+_IMPORTS_JAX = re.compile(rb"^\s*(?:from|import) +jax\b", re.MULTILINE)
 
 
 def read_forms(workload: str, file: WorkloadFile, source: Source) -> tuple[Form, ...]:
@@ -89,7 +92,8 @@ class _Reader:
     def form(self) -> Form:
         language = self.language()
         function = self.function(language)
-        framework = self.framework(language)
+        name = self.framework_name(function)
+        framework = self.framework(name, language)
         with self.at("devices"):
             listed = self.get("devices") or (settings.DEVICES if framework.uses_gpu else ["cpu"])
             devices = tuple(settings.device(device) for device in listed)
@@ -102,7 +106,7 @@ class _Reader:
             name=self.name,
             language=language,
             function=function,
-            framework=self.get("framework"),
+            framework=name,
             prepare=self.named("prepare", self.get("prepare")) if self.get("prepare") else None,
             forward=self.forward(language, function) if self.mode == "gradient" else None,
             autograd=self.autograd,
@@ -166,8 +170,14 @@ class _Reader:
         together = (plain.file, plain.module) == (function.file, function.module)
         return plain.name if together and not reader.get("prepare") else None
 
-    def framework(self, language: Language) -> FrameworkTraits:
-        name = self.get("framework")
+    def framework_name(self, function: Function) -> Framework:
+        """The worker recognises JAX code, but compiling and differentiating are settled here."""
+        name: Framework = self.get("framework")
+        if name == "native" and (self.autograd or self.get("compile")) and function.file:
+            return "jax" if _IMPORTS_JAX.search(function.file.read_bytes()) else name
+        return name
+
+    def framework(self, name: Framework, language: Language) -> FrameworkTraits:
         traits = FRAMEWORKS[name]
         if traits.language not in (None, language):
             with self.at("framework"):

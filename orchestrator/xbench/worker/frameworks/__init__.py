@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Callable
 
+from ..channel import Message
 from ..discovery import discover
 from .framework import Framework
+from .imports import after_import
 
 _KNOWN: dict[str, type[Framework]] = {
     framework.package: framework for framework in discover(__name__, "FRAMEWORK")
@@ -15,6 +18,18 @@ _KNOWN: dict[str, type[Framework]] = {
 def declared(name: str) -> type[Framework]:
     """The framework that a variant names."""
     return _KNOWN["numpy" if name == "native" else name]
+
+
+def known() -> list[type[Framework]]:
+    return list(_KNOWN.values())
+
+
+def expect(settings: Message, imported: Callable[[], None]) -> None:
+    """Have each framework keep to the policies from the moment that anything imports it."""
+    for package, framework in _KNOWN.items():
+        framework.expect(settings)
+        if framework.is_asynchronous:
+            after_import(package, framework.on_import, imported)
 
 
 def loaded() -> list[type[Framework]]:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ..channel import Message
 from ..loading import UnavailableError, UsageError
+from .reach import Reach
 
 Function = Callable[..., Any]
 
@@ -23,13 +24,64 @@ class Framework:
     """
 
     package: str
+    is_asynchronous = False  # even in main memory, so that each call's result is waited for
     synchronize: Callable[[], object] | None = None  # set where calls return before they finish
 
     @classmethod
     def open(cls, device: str, tf32: bool) -> Framework:
         if device != "cpu":
-            raise UnavailableError(f"only torch variants run on {device} in Python; add @torch")
+            raise UnavailableError(
+                f"only torch and JAX variants run on {device} in Python; add @torch or @jax"
+            )
         return cls()
+
+    @classmethod
+    def expect(cls, settings: Message) -> None:
+        """Set what the package will read from the environment, should it be imported."""
+
+    @classmethod
+    def on_import(cls) -> None:
+        """Set what must be set between its import and its first use."""
+
+    @classmethod
+    def recognises(cls, reach: Reach) -> bool:
+        """Whether code that declares no framework is written for this one's arrays."""
+        return False
+
+    @classmethod
+    def is_used(cls, reach: Reach) -> bool:
+        return False
+
+    @classmethod
+    def hands_off(cls, reach: Reach) -> bool:
+        """Whether the code can sleep only while this framework's threads work for it."""
+        return False
+
+    @classmethod
+    def set_precision(cls, dtype: str | None, read_arrays: Function) -> None:
+        """`read_arrays(look)` passes each array of the inputs through `look`."""
+
+    @classmethod
+    def is_pending(cls, result: Any) -> bool:
+        """Whether a result holds arrays of this framework's that may need a wait."""
+        return False
+
+    @classmethod
+    def is_consumed(cls, value: Any) -> bool:
+        return False
+
+    @classmethod
+    def waiting(cls, function: Function) -> Function:
+        """`function`, returning only once its result is computed."""
+        return function
+
+    def awaited(self, function: Function) -> Function:
+        """`function`, such that its work is done by the time that `drain` returns."""
+        return self.waiting(function)
+
+    @classmethod
+    def describe_used(cls, policies: Message) -> None:
+        """Add the policies that matter where the variant's calls reach it."""
 
     @classmethod
     def is_array(cls, value: Any) -> bool:

@@ -69,6 +69,8 @@ class Torch(Framework):
         return target
 
     def shares_memory(self, result: Any, array: Any) -> bool:
+        if "strided" not in str(array.layout):
+            return False  # a sparse tensor has no one storage
         if isinstance(result, np.ndarray):
             address = result.ctypes.data
         elif self.is_array(result) and result.dim() and "strided" in str(result.layout):

@@ -1,0 +1,5 @@
+import jax.numpy as jnp
+
+
+def sines(x):
+    return jnp.sin(x)
