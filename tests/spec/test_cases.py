@@ -190,7 +190,7 @@ def test_parameters_sweep_the_inputs_of_function_targets():
 @pytest.mark.parametrize(
     ("targets", "options", "message"),
     [
-        (["f.py"], {}, "f.py:FUNCTION"),
+        (["f.py", "f.py:f"], {}, "f.py:FUNCTION"),
         (["ff.py:f"], {}, "Did you mean 'f.py'"),
         (["f:f"], {}, "ending is missing"),
         (["f.py:f(x)"], {}, "without arguments"),

@@ -10,7 +10,7 @@ from xbench.spec.options import Options
 
 Targets = Annotated[
     list[str],
-    typer.Argument(help="A workload's name or file, or FILE:FUNCTION targets, the baseline first."),
+    typer.Argument(help="A workload, FILE:FUNCTION targets or whole scripts; the baseline first."),
 ]
 
 

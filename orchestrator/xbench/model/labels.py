@@ -55,7 +55,7 @@ def settings_of(case: Case | Comparison) -> Axes:
     return {
         **{f"param:{name}": f"{name}={scalar(value)}" for name, value in case.params.items()},
         "mode": case.mode,
-        "dtype": case.dtype,
+        **({} if case.mode == "script" else {"dtype": case.dtype}),
         "device": case.device,
         "threads": plural(case.threads, "thread"),
     }
