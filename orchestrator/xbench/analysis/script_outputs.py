@@ -11,6 +11,7 @@ from xbench.units import size
 
 MAX_COMPARED_BYTES = 8 << 20
 MAX_VERSIONS = 6
+LONG_BYTES = 1 << 18  # of an output this long, two versions are kept
 
 # A time printed to a digit or two can be the same in every run, and is still no answer.
 _CLOCK = re.compile(r"perf_counter|process_time|monotonic|timeit|@b?time|@elapsed|time(_ns)?\(\)")
@@ -56,7 +57,8 @@ class Outputs:
     def add(self, printed: Printed) -> None:
         self.runs += 1
         known = (version.digest for version in self.versions)
-        if len(self.versions) < MAX_VERSIONS and printed.digest not in known:
+        most = MAX_VERSIONS if len(printed.head) < LONG_BYTES else 2
+        if len(self.versions) < most and printed.digest not in known:
             self.versions.append(printed)
             self.has_news = True
 
