@@ -198,3 +198,9 @@ def test_the_manuals_examples_make_one_valid_workload(here):
         "norm_task",
     ]
     assert cases[0].inputs[0].shape == (2**32,)
+
+
+def test_autograd_in_a_file_that_imports_jax_needs_no_framework(edit, here):
+    (here / "f.py").write_text("def t(x):\n    import jax.numpy as jnp\n    return jnp.sum(x)\n")
+    edit('framework = "torch"', "")
+    assert case_of(mode="gradient").variants[-1].framework == "jax"
