@@ -14,9 +14,9 @@ from xbench.spec.options import Options
 @case_options("quick", "baseline", "control")
 def check(
     first: Annotated[
-        str,
+        str | None,
         typer.Argument(metavar="SUITE", help="A suite, or else a workload or FILE:FUNCTION."),
-    ],
+    ] = None,
     more: Annotated[
         list[str] | None,
         typer.Argument(metavar="TARGETS", help="More workloads, or more functions."),
@@ -42,7 +42,7 @@ def check(
     from xbench.commands.check.gate import check
     from xbench.report.pull_request import markdown
 
-    targets = [first, *(more or ())]
+    targets = [] if first is None else [first, *(more or ())]
     checked = check(
         targets, against, options, tags or (), to_stderr, allow_changed_output=allow_changed_output
     )

@@ -9,14 +9,15 @@ from xbench.paths import database_path
 from xbench.spec.options import Options
 
 Targets = Annotated[
-    list[str],
+    list[str] | None,
     typer.Argument(help="A workload, FILE:FUNCTION targets or whole scripts; the baseline first."),
 ]
 
 
 @case_options()
 def compare(
-    targets: Targets,
+    targets: Targets = None,
+    *,
     options: Options,
     chart: Chart = None,
     as_json: Json = False,
@@ -30,5 +31,5 @@ def compare(
     from xbench.commands.placement import Placement
 
     placement, path = Placement(scheduler, each_machine), database_path(db)
-    outcome = compare(targets, options, placement, path, chart, "json" if as_json else "text")
+    outcome = compare(targets or [], options, placement, path, chart, "json" if as_json else "text")
     raise typer.Exit(outcome.exit_status(strict))

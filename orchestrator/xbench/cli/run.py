@@ -10,7 +10,7 @@ from xbench.paths import database_path
 from xbench.spec.options import Options
 
 
-@case_options("inputs")
+@case_options("inputs", "py", "jl", "py_setup", "jl_setup")
 def run(
     suite: Annotated[str, typer.Argument(metavar="SUITE", help="A suite's name or path.")],
     *,

@@ -67,5 +67,8 @@ def _code(
             project.glob(f"src/{function.module.partition('.')[0]}.jl") if function.module else ()
         )
     holder = Variant("", "python", function, python_path=roots, julia_project=project)
-    sources = (read_source(replace(holder, function=Function("", file))) for file in files)
+    parts = [Function("", file) for file in files]
+    if function.source is not None:
+        parts[0] = function
+    sources = (read_source(replace(holder, function=part)) for part in parts)
     return [function.name, function.module, *(source.sha256 for source in sources if source)]

@@ -45,6 +45,11 @@ def _call(text: str) -> re.Match[str] | None:
     return next(filter(None, (form.fullmatch(text) for form in _CALLS)), None)
 
 
+def reads_as_expression(text: str) -> bool:
+    """Where either a name or an expression may stand. An operator alone is a name."""
+    return is_expression(text.strip()) or re.search(r"[-+*/^@%<>\[]\.?\w", text) is not None
+
+
 def expression(text: str) -> str:
     """Code to evaluate, in a form that cannot be taken for a function's name."""
     code = checked_code(text).strip()

@@ -21,12 +21,13 @@ from xbench.model.cases import (
     Variant,
 )
 from xbench.spec import settings
+from xbench.spec.calls import refuse_misplaced
 from xbench.spec.catalogue import find_workload, workload_files
 from xbench.spec.options import OPTIONS, Options, arguments, assignments
 from xbench.spec.problems import about
 from xbench.spec.scripts import checked_script_case, is_script_target, script_workload
 from xbench.spec.selection import asked_names, check_names, line_up
-from xbench.spec.targets import adhoc_workload, input_options, is_function_target
+from xbench.spec.targets import adhoc_workload, check_typed, input_options, is_function_target
 from xbench.spec.values import check_count
 from xbench.spec.workload.definition import Workload, known_name
 from xbench.spec.workload.loader import load_workload
@@ -154,9 +155,12 @@ class Sweep:
 def _sweeps(
     targets: Sequence[str | Variant], options: Options, builtin_root: Path | None
 ) -> list[Sweep]:
-    if not targets:
+    for target in (target for target in targets if isinstance(target, str)):
+        refuse_misplaced(target)
+    if not (check_typed(targets, options) or targets):
         raise XbenchError(
-            "name a workload or FILE:FUNCTION targets. `xbench list` shows workloads."
+            "name a workload or FILE:FUNCTION targets, or give --py and --jl expressions. "
+            "`xbench list` shows workloads."
         )
     if any(map(is_script_target, targets)):
         return [Sweep(script_workload(targets, options), list(map(str, targets)), options)]

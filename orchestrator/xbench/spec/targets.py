@@ -16,6 +16,9 @@ from xbench.spec.options import Options, assignments, flag
 from xbench.spec.problems import about
 from xbench.spec.workload.definition import Form, Param, Workload
 
+# --py and then --jl, each named for its language's file ending.
+_OPTIONS = {SUFFIXES[suffix]: suffix[1:] for suffix in sorted(SUFFIXES, reverse=True)}
+
 
 def is_function_target(target: str | Variant) -> bool:
     return (
@@ -84,20 +87,34 @@ def _variant(target: str) -> Variant:
 
 
 def _typed(options: Options) -> Iterator[Variant]:
-    """The expressions of --py and then of --jl. Each option has its language's file ending."""
-    for suffix in sorted(SUFFIXES, reverse=True):
-        language, option = SUFFIXES[suffix], suffix.removeprefix(".")
+    for language, option in _OPTIONS.items():
         given, setup = getattr(options, option), getattr(options, f"{option}_setup")
         texts = given if isinstance(given, list | tuple) else [] if given is None else [given]
         with about(flag(f"{option}_setup")):
-            if setup and not texts:
-                raise XbenchError(f"it serves only {flag(option)}. Add one, or remove this.")
             lines = setup if isinstance(setup, list | tuple) else [setup or ""]
             source = "\n".join(map(calls.checked_code, lines))
         for text in texts:
             with about(flag(option)):
                 function = Function.from_text(language, calls.expression(text), source)
             yield Variant(f"{language}: {_one_line(text.strip())}", language, function)
+
+
+def check_typed(targets: Sequence[str | Variant], options: Options) -> bool:
+    """Whether there is a --py or a --jl. Raises if they, or their setups, have no place here."""
+    given = options.given()
+    for option in _OPTIONS.values():
+        if f"{option}_setup" in given and option not in given:
+            raise XbenchError(
+                f"{flag(f'{option}_setup')} serves only {flag(option)}. Add one, or remove this."
+            )
+    typed = [flag(option) for option in _OPTIONS.values() if option in given]
+    for target in targets if typed else ():
+        if isinstance(target, str) and not (":" in target and is_function_target(target)):
+            raise XbenchError(
+                f"{typed[0]} goes with FILE:FUNCTION targets, and {values.shown(target)} is not "
+                f"one. Each expression needs its own {typed[0]}, and each input its own --input."
+            )
+    return bool(typed)
 
 
 def _one_line(text: str) -> str:

@@ -100,7 +100,7 @@ def _keys(case: Case, variant: Variant) -> tuple[object, object]:
 
 
 def _why_alone(case: Case, old_case: Case, old: Variant) -> str | None:
-    if old.function.file and not old.function.file.is_file():
+    if old.function.file and old.function.source is None and not old.function.file.is_file():
         return "new"
     names, old_names = ([item.name for item in each.inputs] for each in (case, old_case))
     if len(names) != len(old_names) or (names != old_names and set(names) == set(old_names)):

@@ -7,11 +7,12 @@ from typing import Literal
 from xbench.errors import XbenchError, suggest
 from xbench.model.cases import Case
 from xbench.spec import catalogue
+from xbench.spec.calls import refuse_misplaced
 from xbench.spec.cases import build_cases
 from xbench.spec.files import read_toml
 from xbench.spec.options import Options
 from xbench.spec.suite.loader import load_suite
-from xbench.spec.targets import is_function_target
+from xbench.spec.targets import check_typed, is_function_target
 from xbench.spec.values import shown
 
 Kind = Literal["suite", "workloads", "functions"]
@@ -23,10 +24,11 @@ def kind_of(targets: Sequence[str]) -> Kind:
     if "suite" in kinds and len(targets) > 1:
         suite = targets[kinds.index("suite")]
         raise XbenchError(f"{shown(suite)} is a suite. Check it by itself.")
-    return kinds[0]
+    return kinds[0] if kinds else "functions"  # of --py and --jl
 
 
 def _kind(target: str) -> Kind:
+    refuse_misplaced(target)
     try:
         keys = read_toml(catalogue.find_suite(target)).keys()
     except XbenchError:
@@ -53,8 +55,10 @@ def load(
 ) -> tuple[str, list[Case]]:
     """Their name, and their cases."""
     if kind == "suite":
+        check_typed(targets, options)
         suite = load_suite(targets[0], options, tags, builtin_root)
         return suite.name, list(suite.cases)
     if tags:
         raise XbenchError("--tag chooses among a suite's workloads. Remove it, or name a suite.")
-    return " ".join(targets), build_cases(targets, options, builtin_root)
+    cases = build_cases(targets, options, builtin_root)
+    return " ".join(targets) or cases[0].workload, cases

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from xbench.model.cases import Aside, Function, Mode, Variant
 from xbench.model.findings import ACCEPTABLE
 from xbench.model.frameworks import FRAMEWORKS, Framework, FrameworkTraits
 from xbench.model.languages import LANGUAGES, Language
-from xbench.spec import locations, settings
+from xbench.spec import calls, locations, settings
 from xbench.spec.files import Source
 from xbench.spec.problems import about
 from xbench.spec.workload.definition import Form, known_name
@@ -144,8 +144,21 @@ class _Reader:
         if written is None:
             with self.at("function"):
                 raise XbenchError('"autograd" differentiates `forward`. Add forward = "NAME".')
-        name = self.named("function", written.function)
-        holder = self.own if self.own.file or self.own.module else self.table
+        holder = self.own if self.own.file or self.own.module or self.own.setup else self.table
+        is_code = calls.reads_as_expression(written.function)
+        with self.at("function"):
+            read = calls.expression if is_code else locations.dotted_name
+            name = read(self.filled(written.function))
+            if is_code and self.get("prepare"):
+                raise XbenchError(
+                    "a call uses the inputs, not what `prepare` returns. Give a name alone."
+                )
+        with self.at("setup"):
+            if not (holder.file or holder.module) and (is_code or holder.setup):
+                source = calls.checked_code(holder.setup or "")
+                return Function.from_text(language, name, source, self.folder("function"))
+            if holder.setup:
+                raise XbenchError("this stands in for `file` or `module`. Give only one of them.")
         if holder.file and not holder.module:
             return Function(name, file=self.source_file(holder.file, language))
         if holder.module and not holder.file:
@@ -167,7 +180,7 @@ class _Reader:
             return None
         reader = _Reader(self.workload, self.file, self.source, self.name, "forward")
         plain = reader.function(language)
-        together = (plain.file, plain.module) == (function.file, function.module)
+        together = replace(plain, name=function.name) == function
         return plain.name if together and not reader.get("prepare") else None
 
     def framework_name(self, function: Function) -> Framework:
@@ -195,7 +208,8 @@ class _Reader:
         return traits
 
     def precompile(self, language: Language, function: Function) -> bool:
-        if self.get("precompile") and not (LANGUAGES[language].precompiles and function.file):
+        saved = function.file and function.source is None
+        if self.get("precompile") and not (LANGUAGES[language].precompiles and saved):
             with self.at("precompile"):
                 raise XbenchError("this is for a Julia variant with a file. Remove this key.")
         return bool(self.get("precompile"))

@@ -61,6 +61,7 @@ class VariantKeys(Table):
 
     file: str | None = None
     module: str | None = None
+    setup: str | None = None
     prepare: str | None = None
     framework: Framework = "native"
     compile: bool = False
