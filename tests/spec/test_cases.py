@@ -193,7 +193,7 @@ def test_parameters_sweep_the_inputs_of_function_targets():
         (["f.py", "f.py:f"], {}, "f.py:FUNCTION"),
         (["ff.py:f"], {}, "Did you mean 'f.py'"),
         (["f:f"], {}, "ending is missing"),
-        (["f.py:f(x)"], {}, "without arguments"),
+        (["f.py:f x"], {}, "without arguments"),
         (["f.py:f@theano"], {}, "torch"),
         (["f.jl:f@torch"], {}, "for Python functions"),
         (["f.py:f", "total"], {}, "not both"),
