@@ -183,7 +183,7 @@ def main() -> None:
     if not pairs:
         options.error("no pair fits all of these options. `--code none` picks well-written pairs.")
     outcomes: list[Outcome] = []
-    with table(arguments):
+    with table(arguments, needs_julia=any("julia" in pair.languages for pair in pairs)):
         if arguments.only != "cost":
             outcomes = run(pairs, options_of(arguments, quick=True))
             accuracy(outcomes)

@@ -68,9 +68,10 @@ def row(measure: str, figure: str, target: str = "", met: bool | None = None) ->
 
 
 @contextmanager
-def table(arguments: argparse.Namespace) -> Iterator[None]:
+def table(arguments: argparse.Namespace, needs_julia: bool = True) -> Iterator[None]:
     """Heads the rows with the conditions, and holds those conditions while they are measured."""
-    julia()  # any installing happens before a clock starts
+    if needs_julia:
+        julia()  # any installing happens before a clock starts
     start, machine = time.monotonic(), this_machine()
     state = "beside a bursty load" if arguments.load else "no added load"
     header(f"{machine.cpu}, {machine.cores} cores, {state}, Julia host {arguments.julia_host}.")
