@@ -7,6 +7,8 @@ import os
 import shlex
 import shutil
 import socket
+import subprocess
+import sys
 import tarfile
 import threading
 import time
@@ -19,6 +21,8 @@ import psutil
 ROOT = Path(__file__).resolve().parent.parent
 TOY_UUID = "6c1b0a52-3f0e-4d0b-9a57-0c6d1c1f7a01"
 SETPRIV = shutil.which("setpriv")
+PIP = [sys.executable, "-m", "pip"]
+LOCAL = ["--quiet", "--no-deps", "--no-build-isolation", "--no-index", "--no-cache-dir"]
 BYTES = "application/octet-stream"
 
 
@@ -186,3 +190,17 @@ def _alive(process):
 def bound_by_permissions():
     """A prefix for commands under which a read-only folder is read-only for root too."""
     return [SETPRIV, "--bounding-set=-dac_override", "--"] if os.geteuid() == 0 else []
+
+
+def install(package, environment, julia, cache):
+    """Installs xbench in a virtual environment, and gives the variables to use it with."""
+    target = ["--python", environment / "bin" / "python", "install", "--force-reinstall"]
+    dropped = ("PYTHONPATH", "XBENCH_JULIA_PROJECT")
+    env = {name: value for name, value in os.environ.items() if name not in dropped}
+    subprocess.run([*PIP, *target, *LOCAL, package], env=env, check=True)
+    depots = os.environ.get("JULIA_DEPOT_PATH") or os.path.expanduser("~/.julia:")  # noqa: PTH111
+    return env | {
+        "XBENCH_JULIA": str(julia),
+        "XBENCH_CACHE": str(cache),
+        "JULIA_DEPOT_PATH": f"{environment.parent / 'depot'}:{depots}",
+    }

@@ -144,13 +144,29 @@ def test_a_case_that_no_machine_can_serve_is_skipped_with_the_reason(lab, tmp_pa
     assert "no machine in the cluster" in variant.reason and "'Abacus'" in variant.reason
 
 
+def test_a_function_and_an_array_in_memory_travel_with_the_module_that_they_use(lab, tmp_path):
+    (tmp_path / "kit.py").write_text("def is_a_copy(): return '/scratch/' in __file__")
+    script = (
+        "import sys, kit, numpy, xbench\n"
+        "def f(x):\n"
+        "    assert kit.is_a_copy()\n"
+        "    return x.sum()\n"
+        "xbench.compare(f, inputs={'x': 'uniform(9)'}, quick=True, scheduler=sys.argv[1])\n"
+    )
+    (tmp_path / "main.py").write_text(script)
+    finish(lab.net.start("main.py", lab.net.address, env=lab.using("caller"), cwd=tmp_path))
+    [variant] = stored()[1][0].variants
+    assert variant.status == "ok", variant.reason
+    assert "def f(x)" in variant.source.text and "def is_a_copy" in variant.source.text
+
+
 def test_an_interpreter_that_the_machine_lacks_is_a_skip(lab, tmp_path):
     write_suite(tmp_path, [10])
     (tmp_path / "python").symlink_to(sys.executable)
     script = (
-        "import os, sys, xbench, xbench.api\n"
-        "build = xbench.api.build_cases\n"
-        "xbench.api.build_cases = lambda *given: (build(*given), os.remove('python'))[0]\n"
+        "import os, sys, xbench, xbench.commands.staging as staging\n"
+        "build = staging.build_cases\n"
+        "staging.build_cases = lambda *given: (build(*given), os.remove('python'))[0]\n"
         "xbench.compare('total.toml', python='./python', scheduler=sys.argv[1])\n"
     )
     finish(lab.net.start("-c", script, lab.net.address, env=lab.using("caller"), cwd=tmp_path))

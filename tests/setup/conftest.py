@@ -1,10 +1,13 @@
 import os
 import shutil
+import subprocess
+import sysconfig
+import venv
 from pathlib import Path
 
 import pytest
 
-from setup_kit import serving
+from setup_kit import LOCAL, PIP, ROOT, serving
 from xbench.runtimes.julia.install import find_julia
 
 
@@ -48,3 +51,20 @@ def with_julia(bare, real_julia, monkeypatch):
 def no_worker(monkeypatch):
     """Saves the start of Julia that compiles the worker, where a test is not about it."""
     monkeypatch.setattr("xbench.runtimes.julia.install.precompile", lambda *_, **__: None)
+
+
+@pytest.fixture(scope="session")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    subprocess.run([*PIP, "wheel", *LOCAL, "--wheel-dir", folder, ROOT], check=True)
+    return next(folder.glob("*.whl"))
+
+
+@pytest.fixture(scope="session")
+def elsewhere(tmp_path_factory):
+    """One environment for all installs, so that Julia compiles the worker once."""
+    folder = tmp_path_factory.mktemp("elsewhere") / "venv"
+    venv.create(folder, symlinks=True)
+    site = next(folder.glob("lib/*/site-packages"))
+    (site / "borrowed.pth").write_text(sysconfig.get_path("platlib"))
+    return folder

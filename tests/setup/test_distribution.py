@@ -1,36 +1,12 @@
 """xbench installed outside the checkout. Its dependencies are borrowed from this environment."""
 
 import json
-import os
 import subprocess
-import sys
-import sysconfig
-import venv
 import zipfile
 
 import pytest
 
-from setup_kit import ROOT, bound_by_permissions, snapshot
-
-PIP = [sys.executable, "-m", "pip"]
-LOCAL = ["--quiet", "--no-deps", "--no-build-isolation", "--no-index", "--no-cache-dir"]
-
-
-@pytest.fixture(scope="module")
-def wheel(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("dist")
-    subprocess.run([*PIP, "wheel", *LOCAL, "--wheel-dir", folder, ROOT], check=True)
-    return next(folder.glob("*.whl"))
-
-
-@pytest.fixture(scope="module")
-def elsewhere(tmp_path_factory):
-    """One environment for both installs, so that Julia compiles the worker once."""
-    folder = tmp_path_factory.mktemp("elsewhere") / "venv"
-    venv.create(folder, symlinks=True)
-    site = next(folder.glob("lib/*/site-packages"))
-    (site / "borrowed.pth").write_text(sysconfig.get_path("platlib"))
-    return folder
+from setup_kit import ROOT, bound_by_permissions, install, snapshot
 
 
 @pytest.fixture
@@ -59,16 +35,7 @@ def test_the_wheel_holds_one_package_with_every_file_that_it_reads(wheel):
 
 @pytest.mark.parametrize("source", ["wheel", "git_url"])
 def test_a_read_only_install_compares_ackley(source, request, elsewhere, real_julia, tmp_path):
-    target = ["--python", elsewhere / "bin" / "python", "install", "--force-reinstall"]
-    subprocess.run([*PIP, *target, *LOCAL, request.getfixturevalue(source)], check=True)
-    depots = os.environ.get("JULIA_DEPOT_PATH") or os.path.expanduser("~/.julia:")  # noqa: PTH111
-    env = {
-        **os.environ,
-        "XBENCH_JULIA": str(real_julia),
-        "XBENCH_CACHE": str(tmp_path / "cache"),
-        "JULIA_DEPOT_PATH": f"{elsewhere.parent / 'depot'}:{depots}",
-    }
-    env.pop("XBENCH_JULIA_PROJECT", None)
+    env = install(request.getfixturevalue(source), elsewhere, real_julia, tmp_path / "cache")
     variants = ["--variant", "python/numpy", "--variant", "julia/loop"]
     command = [elsewhere / "bin" / "xbench", "compare", "ackley", *variants, "--quick", "--json"]
     before = snapshot(elsewhere)

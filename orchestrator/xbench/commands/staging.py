@@ -44,7 +44,10 @@ def staged(
         given = replace(options, inputs=inputs) if inputs else options
         if own_python and default_python() != Path(sys.executable):
             given = replace(given, python=sys.executable)
-        cases = build_cases(ready, given)
+        try:
+            cases = build_cases(ready, given)
+        except XbenchError as error:
+            raise _with_advice_on_text(error, inputs) from None
         if variants or any(isinstance(each, InputRecipe) for each in inputs.values()):
             command = _call(verb, ready, given)
             yield [replace(case, command=command) for case in cases], command
@@ -91,6 +94,13 @@ def _input(name: str, value: object, folder: Path) -> object:
     if written or isinstance(value, Path):
         return value
     return value.text if isinstance(value, TextInput) else value
+
+
+def _with_advice_on_text(error: XbenchError, inputs: Mapping[str, object]) -> XbenchError:
+    places = tuple(f"--input {name}:" for name, each in inputs.items() if isinstance(each, str))
+    if not str(error).startswith(places):
+        return error
+    return XbenchError(f"{error} To pass a str as it is, give xbench.text(…).")
 
 
 def _call(verb: str, targets: Sequence[str | Variant], options: Options) -> str:

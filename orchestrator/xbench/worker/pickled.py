@@ -8,7 +8,7 @@ from pathlib import Path
 from types import ModuleType
 
 from .channel import Message
-from .loading import UsageError
+from .loading import UsageError, own_files
 
 
 def load_pickled(request: Message) -> ModuleType:
@@ -21,6 +21,7 @@ def load_pickled(request: Message) -> ModuleType:
                 f"which is {sys.implementation.cache_tag}. Measure in the same version, or save "
                 "the function in a file and pass 'FILE:FUNCTION'."
             )
+        own_files.update(header["files"])
         module = ModuleType("xbench_pickled")
         setattr(module, header["name"], pickle.load(stream))
     return module

@@ -26,7 +26,7 @@ def listing(target: object, uses: Uses) -> str:
     named = {line.split()[1] for line in head}
     head += [f"import {module}" for module in uses.own_modules() if module not in named]
     codes = [each.__code__ for each in uses.functions]
-    own = [code for code in codes if not is_installed(code.co_filename)]
+    own = [code for code in codes if not (is_installed(code.co_filename) or _is_generated(code))]
     texts = dict.fromkeys(source_of(code) or _bytecode(code) for code in own)
     head.sort(key=lambda line: not line.startswith(("import ", "from ")))
     foot = f"# Digest of the values that it uses: {uses.digest[:16]}\n"
@@ -70,6 +70,10 @@ def cell_names(uses: Uses) -> tuple[tuple[str, str], ...]:
     return tuple(
         (file, " ".join(name_of(file) or [file])) for file in files if not is_installed(file)
     )
+
+
+def _is_generated(code: CodeType) -> bool:
+    return code.co_qualname.startswith("__create_fn__")  # by dataclasses
 
 
 def _is_within(place: tuple[int | None, int | None], node: ast.expr) -> bool:

@@ -3,7 +3,7 @@
 import ast
 import functools
 import textwrap
-from types import FunctionType, MethodType
+from types import BuiltinMethodType, FunctionType, MethodType
 from typing import Any
 
 from xbench.spec.callables.listing import find_lambda, is_number
@@ -22,13 +22,14 @@ def name_of(target: Any) -> str:
         given = [*map(_short, target.args)]
         given += [f"{key}={_short(value)}" for key, value in target.keywords.items()]
         return f"{name_of(target.func)}({', '.join(given)})"
-    if isinstance(target, MethodType):
-        owner = target.__self__ if isinstance(target.__self__, type) else type(target.__self__)
-        return f"{owner.__name__}.{target.__name__}"
+    if isinstance(target, MethodType | BuiltinMethodType):
+        return f"{name_of(target.__self__)}.{target.__name__}"
     if inner := wrapped_by(target):
         package = type(target).__module__.partition(".")[0]
         return f"{package.removesuffix('lib')}({name_of(inner)})"  # JAX's is from jaxlib
     if isinstance(target, FunctionType):
+        if inner := getattr(target, "__wrapped__", None):  # as by jax.grad
+            return f"{target.__code__.co_qualname.partition('.')[0]}({name_of(inner)})"
         return _function_name(target)
     return str(own or type(target).__name__)
 

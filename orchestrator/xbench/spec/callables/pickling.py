@@ -1,10 +1,12 @@
 """A callable in a file, from which a worker loads it."""
 
 import functools
+import marshal
 import pickle
 import sys
 from dataclasses import replace
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
 import cloudpickle
@@ -33,14 +35,15 @@ def save(target: object, name: str, uses: Uses, path: Path) -> Function:
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, CodeType):  # cloudpickle drops its file's name, which errors need
+            return marshal.loads, (marshal.dumps(value),)
         kind = type(value).__name__
         if kind == "_lru_cache_wrapper" and not importable_name(value):  # it pickles as its name
             return functools.lru_cache(**value.cache_parameters()), (value.__wrapped__,)
         if kind == "DUFunc" and not value._frozen:
             # numba would compile the types that it has met while loading, not in the first call.
-            vectorize = sys.modules["numba"].vectorize
-            options = {"identity": value.identity, **value.targetoptions}
-            return functools.partial(vectorize, **options), (value.__wrapped__,)
+            options = {"identity": value.identity, "targetoptions": dict(value.targetoptions)}
+            return functools.partial(type(value), **options), (value.__wrapped__,)
         return super().reducer_override(value)
 
 

@@ -61,13 +61,14 @@ class Uses:
             self.modules.add(value.__name__)
             return [value.__name__]
         if hasattr(type(value), "untyped_storage"):  # a tensor's pickle holds its address
+            self.modules.add(type(value).__module__)
             with suppress(TypeError):
                 return value.numpy(force=True)
-        if not (isinstance(value, FunctionType | type) or wrapped_by(value)):
-            return None
-        if name := importable_name(value):
+        if callable(value) and (name := importable_name(value)):
             self.modules.add(value.__module__)
             return [name]
+        if not (isinstance(value, FunctionType | type) or wrapped_by(value)):
+            return None
         if not any(value is known for known in self._definitions):
             self._definitions.append(value)
         return next(at for at, known in enumerate(self._definitions) if value is known)
@@ -110,10 +111,10 @@ def wrapped_by(value: object) -> Any:
 def importable_name(value: object) -> str | None:
     """Its dotted name, if another process would find this very object by it."""
     module = getattr(value, "__module__", None)
-    name = getattr(value, "__qualname__", getattr(value, "__name__", None))
-    if not (isinstance(module, str) and isinstance(name, str)) or module == "__main__":
+    if not isinstance(module, str) or module == "__main__":
         return None
-    return f"{module}.{name}" if look_up(module, name) is value else None
+    names = (str(getattr(value, key, "")) for key in ("__qualname__", "__name__"))
+    return next((f"{module}.{name}" for name in names if look_up(module, name) is value), None)
 
 
 def look_up(module: str, name: str) -> object:
