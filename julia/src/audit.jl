@@ -103,7 +103,7 @@ function dispatch_sites(job::Job)
         signature, looping, place = popfirst!(queue)
         (signature, looping) in seen && continue
         push!(seen, (signature, looping))
-        for (code, _) in Base.code_typed_by_type(signature)
+        for (code, _) in Base.code_typed_by_type(signature; debuginfo = :source)
             code isa Core.CodeInfo || continue
             scan!(sites, queue, code, signature, looping, user_place(signature, place))
         end
@@ -130,7 +130,8 @@ function scan!(sites, queue, code::Core.CodeInfo, @nospecialize(signature), loop
         elseif statement.head === :call && !is_builtin(statement.args[1])
             callee = statement.args[1]
             name = callee isa GlobalRef ? string(callee.name) : "a function"
-            push!(sites, message("callee" => name, "in_loop" => hot, "place" => place))
+            site = message("callee" => name, "in_loop" => hot, "place" => place)
+            push!(sites, locate!(site, code, index))
         end
     end
     return nothing

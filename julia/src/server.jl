@@ -128,6 +128,9 @@ slice(server::Server, request::Message) = time_slice(server.job, server.timer, r
 time_inputs(server::Server, request::Message) = time_inputs(server.job, request)
 inspect(server::Server, ::Message) = inspect_call(server.job)
 dispatch(server::Server, ::Message) = message("sites" => dispatch_sites(server.job))
+load_profiler(::Server, ::Message) = load_profiler()
+profile_time(server::Server, request::Message) = profile_time(server.job::Job, request)
+profile_memory(server::Server, request::Message) = profile_memory(server.job::Job, request)
 
 function settle(::Server, request::Message)
     settle_collector(request["collections"]::Int)
@@ -164,6 +167,9 @@ const OPERATIONS = Dict{String, Function}(
     "settle" => settle,
     "inspect" => inspect,
     "dispatch" => dispatch,
+    "load_profiler" => load_profiler,
+    "profile_time" => profile_time,
+    "profile_memory" => profile_memory,
     "flush_subnormals" => flush_subnormals,
     "describe" => describe,
 )

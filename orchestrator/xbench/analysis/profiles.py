@@ -1,11 +1,10 @@
 """From a worker's stacks to a variant's profile, and from that to its public lines."""
 
-import linecache
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from xbench.model.explanations import COLLECTION, Chain, Operand, Profile, ProfileLine, Site
-from xbench.model.protocol import Profiled, Stack
+from xbench.model.protocol import Message, Profiled, Stack
 
 LEAST_SHARE = 0.005  # of the time or the bytes, for a line to be listed
 MOST_LINES = 30
@@ -48,7 +47,7 @@ def _site(
     return Site(
         file=file,
         line=line,
-        text=linecache.getline(file, line).strip(),
+        text=hottest.get("text", ""),
         callee=callee,
         time_share=scale * sum(stack.get("weight", 0) for stack in stacks),
         allocated_bytes=sum(stack.get("bytes", 0) for stack in stacks) if counted else None,
@@ -58,13 +57,15 @@ def _site(
         callers=tuple((name, int(number)) for name, _, number in callers),
         target=hottest.get("target"),
         expression=hottest.get("expression"),
-        operands=tuple(
-            Operand(**each | {key: tuple(each.get(key, ())) for key in ("shape", "strides")})
-            for each in hottest.get("operands", ())
-        ),
+        operands=tuple(map(_operand, hottest.get("operands", ()))),
         executions=sum(stack.get("executions", 0) for stack in stacks),
         interpreter_share=scale * sum(stack.get("interpreted", 0) for stack in stacks),
     )
+
+
+def _operand(facts: Message) -> Operand:
+    shape, strides = tuple(facts.get("shape", ())), tuple(facts.get("strides", ()))
+    return Operand(facts["name"], facts["type"], facts.get("dtype"), shape, strides)
 
 
 def profile_lines(profile: Profile | None) -> tuple[ProfileLine, ...]:

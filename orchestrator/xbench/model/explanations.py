@@ -42,6 +42,7 @@ class Cause:
     message: str
     evidence: str
     remedy: str
+    gain: float | None = None  # the speed-up that the remedy should give
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,7 @@ class Profile:
     unplaced_share: float = 0  # under none of the user's lines
     library_calls: float = 0  # Python: calls and array operations that leave the user's code
     compiler: str | None = None  # "numba", "jax" or "torch.compile", where one hides the lines
-    # What that compiler made: "calls" (native functions), "vectorised", "allocates".
+    # What that compiler made: "calls" (native functions), "vectorised", "allocates", "fused".
     compiled: dict[str, list[str] | bool] = field(default_factory=dict)
 
     @property

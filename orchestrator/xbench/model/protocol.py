@@ -244,6 +244,7 @@ class Stack(TypedDict, total=False):
     file: str  # left out where no line of the user's was found
     line: int
     callee: str
+    text: str
     weight: float  # time, in any one unit
     below: list[str]
     callers: list[str]  # each "file:line"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import time
 from types import ModuleType
 from typing import Any
@@ -153,6 +154,20 @@ class Server:
 
     def dispatch(self, request: Message) -> Message:
         return {"sites": []}  # every Python call is dispatched at run time, and is meant to be
+
+    def load_profiler(self, request: Message) -> Message:
+        importlib.import_module(".profiling.memory", __package__)
+        return {}
+
+    def profile_time(self, request: Message) -> Message:
+        from .profiling.time import profile_time
+
+        return profile_time(self.job, self.counters, request)
+
+    def profile_memory(self, request: Message) -> Message:
+        from .profiling.memory import profile_memory
+
+        return profile_memory(self.job)
 
     def flush_subnormals(self, request: Message) -> Message:
         return {"supported": policies.flush_subnormals(request["on"])}

@@ -29,11 +29,17 @@ def type_unstable(evidence: Evidence, context: Context) -> Finding | None:
     if not hot:
         return None
     callees = ", ".join(list(dict.fromkeys(site["callee"] for site in hot))[:3])
+    origins = list(dict.fromkeys(site["origin"] for site in hot if "origin" in site))[:3]
+    first = next((site for site in hot if "origin" in site and "line" in site), hot[0])
+    where = f"At {first['line']}" if "line" in first else f"In the method at {first['place']}"
+    where = where.replace("At in `", "In `")  # code that has no file is quoted
     return Finding(
         "type-unstable",
-        f"In the method at {hot[0]['place']}, calls to {callees} are dispatched at run time, "
+        f"{where}, calls to {callees} are dispatched at run time, "
         f"with {evidence.inspection.allocations:,} allocations a call.",
-        "A non-constant global, an abstract field or element type, or a reassigned captured "
+        f"The types are hidden by {'; and by '.join(origins)}."
+        if origins
+        else "A non-constant global, an abstract field or element type, or a reassigned captured "
         "variable hides the types.",
         "Make globals const or pass them in, and use concrete types; @code_warntype shows where.",
     )
