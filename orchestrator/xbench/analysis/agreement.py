@@ -8,7 +8,7 @@ import numpy as np
 
 from xbench.analysis.outputs import Judge, Probes, Tolerance, arrays_in, real_width, sample_of
 from xbench.analysis.parts import Array, Part, UnlikeError, parts
-from xbench.analysis.rounding import PRECISIONS, widened
+from xbench.analysis.rounding import PRECISIONS, largest, widened
 
 SINGLE = PRECISIONS[4].eps
 ENOUGH_TO_SEE_NOISE = 32  # elements
@@ -38,6 +38,15 @@ def agreement(
     if tolerance.width < 8 or tolerance.rtol is not None:
         return Agreement(found)
     return _at_single_precision(actual, judge) or Agreement(found)
+
+
+def is_repeated(one: Any, other: Any) -> bool:
+    """Whether two outputs of one function differ by no more than another order of its sums."""
+    reals = [array for array in arrays_in(other) if real_width(array.dtype)]
+    width = min((real_width(array.dtype) or 8 for array in reals), default=8)
+    rtol = PRECISIONS[width].rtol * bool(reals)
+    tolerance = Tolerance(rtol, rtol * max(map(largest, reals), default=0), width)
+    return Judge(other, tolerance, Probes()).difference(one) is None
 
 
 def _at_single_precision(actual: Any, judge: Judge) -> Agreement | None:

@@ -46,7 +46,11 @@ class Answer:
 
     def whole(self) -> Value:
         """All that the call produced."""
-        return self.pick((None, *(each["name"] for each in self.changes if each["touched"])))
+        return self.pick(self.keys)
+
+    @property
+    def keys(self) -> Keys:
+        return (None, *(each["name"] for each in self.changes if each["touched"]))
 
     @property
     def has_result(self) -> bool:

@@ -18,6 +18,7 @@ class CaseEvidence:
     replicates: int = 0
     rounds_redone: int = 0
     disturbed: bool = False
+    random: bool = False  # the reference gives another answer each time
     checked: bool = False  # an answer has been held against another variant's
     spent_s: float = 0.0
     complete: bool = False

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 FALSE_ALARMS = 0.001  # the chance that a right variant is refused, over all its tests
 FEWEST_CALLS = 12  # with fewer, no difference at all could pass that bar
+MOST_CALLS = 200
 MOST_PARTS = 16
 EACH_ELEMENT = 12
 MOST_ELEMENTS = 1 << 20
@@ -39,9 +40,12 @@ def describe(output: Any) -> list[Part]:
 
 
 def distribution_difference(
-    actual: Sequence[list[Part]], expected: Sequence[list[Part]]
+    actual: Sequence[list[Part]], expected: Sequence[list[Part]], looks: int = 1
 ) -> str | None:
-    """How the variant's outputs differ from the reference's, in words; None if they may not."""
+    """How the variant's outputs differ from the reference's, in words; None if they may not.
+
+    `looks` is how many such comparisons share the allowance for false alarms.
+    """
     ours, theirs = _by_label(actual), _by_label(expected)
     if ours.keys() != theirs.keys() and len(actual[0]) == len(expected[0]) == len(theirs):
         ours = dict(zip(theirs, ours.values(), strict=False))  # one side names its parts
@@ -56,12 +60,22 @@ def distribution_difference(
             if a:
                 tests.append((_p_value(a, b, rounding), name.format(label), a, b))
     p_value, name, a, b = min(tests, key=lambda test: test[0], default=(1, "", [], []))
-    if p_value * len(tests) >= FALSE_ALARMS:
+    if p_value * len(tests) * looks >= FALSE_ALARMS:
         return None
     return (
         f"its output is distributed unlike the reference's: {name} is {_spread(a)} over "
         f"{len(a)} calls, but the reference has {_spread(b)}."
     )
+
+
+def has_trend(outputs: Sequence[list[Part]]) -> bool:
+    """Whether some statistic rises, or falls, at every call. By chance, 12 do so once in 10⁸."""
+    for parts in _by_label(outputs).values():
+        for name in parts[0].statistics if len(parts) == len(outputs) else ():
+            steps = np.diff([part.statistics.get(name, np.nan) for part in parts])
+            if (steps > 0).all() or (steps < 0).all():
+                return True
+    return False
 
 
 def _by_label(outputs: Sequence[list[Part]]) -> dict[str, list[Part]]:

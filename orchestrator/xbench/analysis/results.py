@@ -7,6 +7,7 @@ from statistics import median
 
 import numpy as np
 
+from xbench.analysis.accuracy import WIDENED_ERROR
 from xbench.analysis.case_evidence import CaseEvidence
 from xbench.analysis.evidence import Evidence
 from xbench.analysis.findings import findings_for
@@ -56,6 +57,7 @@ def _context(state: CaseEvidence) -> Context:
         timed=[evidence for evidence in state.compared if evidence.timed],
         baseline=baseline,
         alone=baseline.timed and sum(e.status != "skipped" for e in state.compared) == 1,
+        random=state.random,
         disturbed=state.disturbed,
         out_of_time=state.spent_s >= state.case.stopping.budget_s,
     )
@@ -170,7 +172,7 @@ def _result(state: CaseEvidence, evidence: Evidence, context: Context) -> Varian
         replicate_times_ns=tuple(evidence.times_ns),
         metrics={k: v for k, v in figures.items() if k not in _OWN_COLUMNS}
         | _percentiles(evidence)
-        | _other_times(evidence),
+        | _other_figures(evidence),
         slices=tuple(_slices(evidence)),
     )
 
@@ -180,11 +182,13 @@ def _percentiles(evidence: Evidence) -> dict[str, float]:
     return {f"p{level}_ns": float(np.percentile(evidence.singles_ns, level)) for level in levels}
 
 
-def _other_times(evidence: Evidence) -> dict[str, float]:
-    times = {"sustained_ns": evidence.sustained.mean_ns} if evidence.sustained else {}
+def _other_figures(evidence: Evidence) -> dict[str, float]:
+    figures = {"sustained_ns": evidence.sustained.mean_ns} if evidence.sustained else {}
+    if evidence.widened and evidence.max_relative_error:
+        figures[WIDENED_ERROR] = evidence.max_relative_error
     if timed := evidence.other_inputs:
-        times |= {"same_input_ns": timed.same_ns, "different_inputs_ns": timed.different_ns}
-    return times
+        figures |= {"same_input_ns": timed.same_ns, "different_inputs_ns": timed.different_ns}
+    return figures
 
 
 def _slices(evidence: Evidence) -> list[Slice]:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+from xbench.analysis.accuracy import accuracy_gap
 from xbench.analysis.ranking import TITLES, best_of, break_even, fastest, head_to_head
 from xbench.analysis.statistics import log_interval, paired_ratios, verdict
 from xbench.model.results import Comparison, VariantResult
@@ -128,6 +129,10 @@ def _caveats(comparison: Comparison, named: list[VariantResult]) -> list[str]:
     ]
     if flagged:
         caveats.append(f"Read this with care: {'; '.join(flagged)}.")
+    if gap := accuracy_gap(named):
+        caveats.append(
+            f"The answers differ by up to {gap}: these times are not for equal accuracy."
+        )
     if not comparison.checked:
         caveats.append("The answers are unchecked.")
     if comparison.provisional:

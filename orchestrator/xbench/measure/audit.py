@@ -1,9 +1,12 @@
 """Probes each variant once, after timing, for what would make its figure misleading."""
 
+from itertools import count
+
 from xbench.analysis.findings.julia import dispatch_could_matter
 from xbench.measure.helper import Helper
 from xbench.measure.other_inputs import time_other_inputs
-from xbench.measure.outputs import answer_of, judge, same_answer
+from xbench.measure.outputs import examine_reference, judge, same_answer
+from xbench.measure.repeats import CALLS_TO_SEE_A_RACE, LOOKING_S, for_a_while, is_same
 from xbench.measure.runner import SLICE_NS
 from xbench.measure.second_inputs import LONG_CALL_NS, call_again, try_second_inputs
 from xbench.measure.side import Side, isolated, still_ok
@@ -39,10 +42,19 @@ def audit(state: CaseState, sides: list[Side], helper: Helper) -> None:
 
 
 def _check_again(state: CaseState, side: Side, helper: Helper) -> None:
-    if state.expected is not None:
-        answer = answer_of(state, side.evidence, call_again(state, side, helper, 0, "again"))
-        if not same_answer(answer, answer_of(state, side.evidence, side.first)):
-            judge(state, side.evidence, helper, answer, state.expected, AFTER_TIMING)
+    """A race may show only now and then, so threaded code is called several times."""
+    if state.expected is None or state.random:
+        return
+    evidence = side.evidence
+    first = state.answer(evidence, side.first)
+    most = CALLS_TO_SEE_A_RACE if state.case.threads > 1 else 1
+    for _ in for_a_while(count(), 1, most, LOOKING_S):
+        answer = state.answer(evidence, call_again(state, side, helper, 0, "again"))
+        if evidence.status != "ok" or same_answer(answer, first):
+            continue
+        judge(state, evidence, helper, answer, state.expected, AFTER_TIMING)
+        if side.name == state.reference and not state.examined and not is_same(answer, first):
+            examine_reference(state, helper, disagreed=False)
 
 
 def _inspect(state: CaseState, side: Side) -> None:

@@ -1,6 +1,7 @@
 """Checks each variant's answer: at its first call, after timing, and on second inputs."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from copy import copy
 from dataclasses import replace
 
@@ -11,16 +12,11 @@ from xbench.analysis.outputs import has_substance
 from xbench.measure.checking import compare_answers
 from xbench.measure.gradients import forward_of, gradient_error
 from xbench.measure.helper import Helper, identical
+from xbench.measure.repeats import builds_up, compare_distributions, race, repeats, varies
 from xbench.measure.side import Side, isolated, still_ok
 from xbench.measure.state import CaseState
-from xbench.model.protocol import Called, Value
+from xbench.model.protocol import Value
 from xbench.worker.values import read_output
-
-
-def answer_of(state: CaseState, evidence: Evidence, called: Called, draw: int = 0) -> Answer:
-    names = (item.name for item in state.case.inputs)
-    inputs = dict(zip(names, state.inputs[draw], strict=True))
-    return Answer(called, inputs, scratch="mutates-input" in evidence.variant.accept)
 
 
 def same_answer(one: Answer, other: Answer) -> bool:
@@ -28,11 +24,12 @@ def same_answer(one: Answer, other: Answer) -> bool:
 
 
 def check_first_outputs(state: CaseState, sides: list[Side], helper: Helper) -> None:
+    state.workers = {side.name: side.worker for side in sides}
     for side in still_ok(sides):
         if side.first.output is None:
             continue
         with isolated(side.evidence):
-            answer = answer_of(state, side.evidence, side.first)
+            answer = state.answer(side.evidence, side.first)
             if not state.replicates:
                 _look_at(state, side.evidence, answer)
             if state.expected is None:
@@ -95,7 +92,44 @@ def agreement(
         usual.case = replace(state.case, check=replace(state.case.check, function=None))
         if not compare_answers(usual, helper, actual, expected, draw).difference:
             return Agreement()
-    return compare_answers(state, helper, actual, expected, draw)
+    if state.random and not state.case.check.function:
+        return _by_distribution(state, evidence, helper, actual)
+    found = compare_answers(state, helper, actual, expected, draw)
+    if found.difference and not state.examined:
+        examine_reference(state, helper, disagreed=True)
+        if state.expected and (state.random or not draw):
+            return agreement(state, evidence, helper, actual, state.expected, draw)
+    return found
+
+
+def examine_reference(state: CaseState, helper: Helper, disagreed: bool) -> None:
+    """Find out whether the reference disagrees with itself, and if so why."""
+    assert state.reference is not None and state.expected is not None
+    reference, state.examined = state.evidence[state.reference], True
+    with isolated(reference, "when called again, "):
+        if not varies(state, reference, helper):
+            return
+        if words := race(state, reference, helper):
+            state.examined = disagreed  # within the user's tolerance, it does no harm
+            if disagreed:
+                reference.end("wrong-output", words)
+                with closing(repeats(state, reference, helper, one_thread=True)) as answers:
+                    state.expected = next(answers)
+        elif builds_up(state, reference, helper, state.expected):
+            words = "its answer moves one way from call to call: state builds up between calls."
+            reference.end("wrong-output", words)
+        else:
+            state.random = True
+
+
+def _by_distribution(
+    state: CaseState, evidence: Evidence, helper: Helper, actual: Answer
+) -> Agreement:
+    """Only once: each further look would be another chance of a false alarm."""
+    assert state.expected is not None
+    if evidence.random_calls:
+        return Agreement()
+    return Agreement(compare_distributions(state, evidence, helper, actual, state.expected))
 
 
 def judge(
@@ -114,8 +148,11 @@ def judge(
         evidence.max_relative_error = max(
             evidence.max_relative_error or 0.0, found.max_relative_error
         )
+    evidence.widened |= found.widened and counts
     if found.difference:
-        evidence.end("wrong-output", when + found.difference)
+        racing = state.case.threads > 1 and not state.random and varies(state, evidence, helper)
+        words = race(state, evidence, helper) if racing else None
+        evidence.end("wrong-output", words or when + found.difference)
     elif found.single:
         blamed = state.reference if found.single == "reference" else None
         state.evidence[blamed or evidence.variant.name].single_precision = True

@@ -4,7 +4,7 @@ from xbench.analysis.answers import Answer
 from xbench.analysis.evidence import Evidence
 from xbench.measure.helper import Helper
 from xbench.measure.inputs import can_redraw
-from xbench.measure.outputs import agreement, answer_of, judge, same_answer
+from xbench.measure.outputs import agreement, judge, same_answer
 from xbench.measure.side import Side, binding, still_ok
 from xbench.measure.state import CaseState
 from xbench.model.protocol import Call, Called
@@ -26,10 +26,14 @@ def call_again(state: CaseState, side: Side, helper: Helper, draw: int, save: st
 def try_second_inputs(state: CaseState, sides: list[Side], helper: Helper) -> None:
     """An answer that seldom moves, such as a maximum of digits, is easy to hit by luck. So more
     inputs are drawn for as long as the reference's stands still."""
-    quick = all(side.first.wall_ns - side.first.compile_ns < LONG_CALL_NS for side in sides)
+    quick = all(
+        side.first.wall_ns - side.first.compile_ns < LONG_CALL_NS for side in still_ok(sides)
+    )
     for draw in range(1, 1 + (MOST_DRAWS if quick and can_redraw(state.case) else 1)):
         expected = _try_draw(state, still_ok(sides), helper, draw)
-        if not (expected and state.expected and same_answer(expected, state.expected)):
+        if state.random or not (
+            expected and state.expected and same_answer(expected, state.expected)
+        ):
             return
 
 
@@ -41,7 +45,7 @@ def _try_draw(state: CaseState, sides: list[Side], helper: Helper, draw: int) ->
         evidence, is_reference = side.evidence, side.name == state.reference
         try:
             called = call_again(state, side, helper, draw, "second" if is_reference else "again")
-            answer = answer_of(state, evidence, called, draw)
+            answer = state.answer(evidence, called, draw)
             if is_reference:
                 expected = answer
             elif expected:
@@ -73,7 +77,7 @@ def _judge(
             reference.stale, expected = True, fresh
     if not (found := difference(actual)):
         return expected
-    stood_still = same_answer(actual, answer_of(state, evidence, side.first))
+    stood_still = same_answer(actual, state.answer(evidence, side.first))
     if (stood_still and not can_redraw(state.case)) or (
         stood_still and not difference(_in_a_fresh_process(state, evidence, helper, draw, "fresh"))
     ):
@@ -93,7 +97,7 @@ def _in_a_fresh_process(
     worker.request(binding(state.case, evidence.variant, state.inputs[draw]))
     called = worker.request(Call(save=str(state.folder / save)))
     helper.pool.stop(evidence.variant)
-    return answer_of(state, evidence, called, draw)
+    return state.answer(evidence, called, draw)
 
 
 def _probe_cache(state: CaseState, side: Side, helper: Helper, second: Called) -> None:

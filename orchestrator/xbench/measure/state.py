@@ -3,10 +3,13 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from xbench.analysis.answers import Answer
+from xbench.analysis.answers import Answer, Keys
 from xbench.analysis.case_evidence import CaseEvidence
-from xbench.model.protocol import Value
+from xbench.analysis.distributions import Part
+from xbench.analysis.evidence import Evidence
+from xbench.model.protocol import Called, Value
 from xbench.runtimes.origins import origin
+from xbench.runtimes.process import Worker
 from xbench.runtimes.sources import read_source
 
 
@@ -17,9 +20,17 @@ class CaseState(CaseEvidence):
     expected: Answer | None = None  # the reference's, on draw 0
     has_substance: bool = False  # it holds something to compare
     reference: str | None = None  # who gave it
+    workers: dict[str, Worker] = field(default_factory=dict)  # of this replicate, by variant
+    examined: bool = False  # the reference has been called often enough to tell if it is random
+    samples: dict[str, dict[Keys, list[list[Part]]]] = field(default_factory=dict)  # by variant
     audit_s: float = 0.0
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self.sources = {variant.name: read_source(variant) for variant in self.case.variants}
         self.origins = {variant.name: origin(self.case, variant) for variant in self.case.variants}
+
+    def answer(self, evidence: Evidence, called: Called, draw: int = 0) -> Answer:
+        names = (item.name for item in self.case.inputs)
+        inputs = dict(zip(names, self.inputs[draw], strict=True))
+        return Answer(called, inputs, scratch="mutates-input" in evidence.variant.accept)

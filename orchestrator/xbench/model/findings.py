@@ -19,6 +19,7 @@ FindingCode = Literal[
     "noisy",
     "learned-input",
     "rare-cost",
+    "random-output",
 ]
 
 # Those that a workload's `accept` may name.

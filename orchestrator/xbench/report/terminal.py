@@ -7,6 +7,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from xbench.analysis.accuracy import accuracy_gap
 from xbench.analysis.ranking import TITLES
 from xbench.analysis.summary import span
 from xbench.messages import printable
@@ -199,6 +200,8 @@ def _figures(variant: VariantResult) -> Iterator[RenderableType]:
         for key, label in DEVICE_FIGURES.items()
         if key in variant.metrics
     ]
+    if gap := accuracy_gap([variant]):
+        figures.append(f"its answer differs from the reference's by up to {gap}")
     if "peak_device_bytes" in variant.metrics:
         figures.append(f"device memory {size(variant.metrics['peak_device_bytes'])}")
     if figures:

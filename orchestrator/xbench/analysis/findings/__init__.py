@@ -9,6 +9,7 @@ from xbench.model.results import Finding
 
 CHECKS = (
     answers.dtype_differs,
+    answers.random_output,
     answers.mutates_input,
     answers.lazy_output,
     answers.no_work,

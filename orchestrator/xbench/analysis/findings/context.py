@@ -12,6 +12,7 @@ class Context:
     timed: list[Evidence]
     baseline: Evidence
     alone: bool = False  # the baseline has no rival, so its time is the result
+    random: bool = False  # the reference disagrees with itself
     disturbed: bool = False
     out_of_time: bool = False  # the budget is spent
 

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from xbench.analysis.accuracy import accuracy_gap
 from xbench.analysis.ranking import why_not_comparable
 from xbench.messages import printable
 from xbench.model.labels import pairs
@@ -60,6 +61,7 @@ def remarks(entry: Entry) -> str:
     codes = {f.code for v in comparison.variants for f in v.findings if not f.accepted}
     parts = [f"{number} {reason}" for reason, number in absent.items()]
     parts += sorted(codes - absent.keys())
+    parts += ["unequal accuracy"] if accuracy_gap(comparison.variants) else []
     parts += [f"without {name}" for name in entry.without]
     return ", ".join(parts if comparison.complete else [*parts, "interrupted"])
 
