@@ -89,6 +89,8 @@ class Evidence:
         """What its result leaves to be computed, unless that is little beside the call itself."""
         if self.first is None:
             return None
+        if self.first.returns_early:
+            return self.first.returns_early
         deferred_ns = self.first.deferred_ns
         slight = deferred_ns is not None and deferred_ns < DEFERRED_SHARE * self.work_ns
         return None if slight else self.first.lazy

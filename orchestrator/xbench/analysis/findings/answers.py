@@ -76,6 +76,13 @@ def mutates_input(evidence: Evidence, context: Context) -> Finding | None:
 
 
 def lazy_output(evidence: Evidence, context: Context) -> Finding | None:
+    if evidence.first and evidence.first.returns_early:
+        return Finding(
+            "lazy-output",
+            f"It returns {evidence.first.returns_early}.",
+            "Something else finishes the work, so its time here includes a rough wait for that.",
+            "Wait for the work inside the function, or define xbench_synchronize() in its file.",
+        )
     working = [rival for rival in context.rivals(evidence) if not rival.lazy]
     if not evidence.lazy or not working:
         return None
