@@ -8,6 +8,7 @@ from xbench.measure.helper import Helper
 from xbench.measure.script_runs import Script
 from xbench.measure.side import isolated
 from xbench.measure.state import CaseState
+from xbench.model.cases import Check
 from xbench.units import size
 
 RUNS_TO_BE_SURE = 8  # a number that is left to chance may well come twice
@@ -60,6 +61,9 @@ def _judge(state: CaseState, script: Script, reference: Script, helper: Helper) 
         state.notes = [note for note in state.notes if not note.startswith(lead)]
         state.add_note(f"{lead}{found.doubt}.")
     script.evidence.max_relative_error = None if found.doubt else found.max_relative_error
+    if script.evidence.max_relative_error and state.case.check != Check():
+        usual = compare_printed(script.outputs.first, reference.outputs.first, Check())
+        script.evidence.widened = usual.difference is not None
 
 
 def _compare(state: CaseState, script: Script, reference: Script) -> Reading:

@@ -85,7 +85,7 @@ def _parts(comparison: Comparison, said: set[str]) -> Iterator[RenderableType]:
         yield ratio_table(comparison)
         if timed:
             yield Text()
-            yield _cost_table(timed)
+            yield _split_table(timed) if comparison.mode == "script" else _cost_table(timed)
         yield Text()
         for line in (*_memory_key(timed), *_conditions(comparison, timed), *comparison.notes):
             if line not in said:
@@ -123,7 +123,12 @@ def _table(*headers: str) -> Table:
 
 
 def ratio_table(comparison: Comparison) -> Table:
-    table = _table("time/call", "ratio", "95% interval", "verdict")
+    table = _table(
+        "time/run" if comparison.mode == "script" else "time/call",
+        "ratio",
+        "95% interval",
+        "verdict",
+    )
     for variant in comparison.variants:
         word: str = variant.verdict or ("no ratio" if variant.ratio is None else "baseline")
         word = word if variant.status == "ok" else variant.status
@@ -159,6 +164,15 @@ def _cost_table(timed: list[VariantResult]) -> Table:
     return table
 
 
+def _split_table(timed: list[VariantResult]) -> Table:
+    table = _table("min", "median", "start-up", "compiling", "the rest", "memory")
+    for v in timed:
+        times = (v.min_ns, v.median_ns, v.startup_ns, v.compile_ns, v.metrics.get("rest_ns"))
+        peak = v.peak_memory_bytes
+        table.add_row(plain(v.name), *map(_or_dash, times), "–" if peak is None else size(peak))
+    return table
+
+
 def _or_dash(ns: float | None) -> str:
     return "–" if ns is None else duration(ns)
 
@@ -178,7 +192,9 @@ def _conditions(comparison: Comparison, timed: list[VariantResult]) -> Iterator[
     if cores := timed[0].policies.get("cores"):
         stated.append(f"pinned to core{'s' * (',' in str(cores))} {cores}")
     yield f"Policies: {', '.join(stated)}."
-    for variant in timed:
+    if comparison.mode == "script":
+        yield "Whole processes. start-up: the runtime, and the packages that the script loads."
+    for variant in timed if comparison.mode != "script" else ():
         if variant.host in HOSTS and (version := variant.software.get(variant.language)):
             timer = "BenchmarkTools" if variant.timer == "benchmarktools" else "a loop"
             yield f"{TITLES[variant.language]} {version} {HOSTS[variant.host]}, timed by {timer}."

@@ -72,7 +72,7 @@ class _Launcher(Worker):
         if not ran.exit_code:
             return ran
         self._read(0)
-        words = last_words(self._stderr)
+        words = last_words(re.sub(rb"(?m)^[ \t].*", b"", self._stderr))  # frames are indented
         advice = ". A script's standard input is empty." if "EOFError" in words else ""
         raise WorkerError("failed", f"{ending(ran.exit_code)}{self._place()}{words}{advice}")
 

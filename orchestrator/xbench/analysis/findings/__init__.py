@@ -25,13 +25,16 @@ CHECKS = (
     machine.different_blas,
     machine.noisy,
 )
+# The rest need a view inside the process, or describe what every fresh process does.
+SCRIPT_CHECKS = (runtime.extra_threads, machine.noisy)
 WITHOUT_RATIO = ("lazy-output", "no-work")
 
 
 def findings_for(evidence: Evidence, context: Context) -> tuple[Finding, ...]:
     if evidence.status == "wrong-output":
         return (answers.wrong_output(evidence),)
-    found = (check(evidence, context) for check in CHECKS) if evidence.timed else ()
+    checks = SCRIPT_CHECKS if context.case.mode == "script" else CHECKS
+    found = (check(evidence, context) for check in checks) if evidence.timed else ()
     accept = evidence.variant.accept
     findings = [replace(each, accepted=accept.get(each.code)) for each in found if each]
     if any(each.code == "no-work" for each in findings):  # a stored result is all of it
