@@ -7,6 +7,7 @@ from scripted import called, case, evidence, replicate, sample
 from xbench.analysis.findings import CHECKS, findings_for
 from xbench.analysis.findings.context import Context
 from xbench.model.cases import Input
+from xbench.model.explanations import Profile, Site
 from xbench.model.protocol import Inspection
 
 STEADY = [sample(1e5)] * 12
@@ -155,3 +156,23 @@ def test_an_accepted_finding_keeps_its_reason():
 def test_every_finding_has_its_section_in_the_manual(check):
     manual = (Path(__file__).parents[2] / "docs" / "findings.md").read_text(encoding="utf-8")
     assert f"## `{check.__name__.replace('_', '-')}`" in manual
+
+
+def message_of(subject):
+    rival = evidence("python/a", STEADY)
+    return findings_for(subject, Context(case(), [rival, subject], rival))[0].message
+
+
+def test_type_unstable_names_the_line_and_what_hides_the_type():
+    site = SITE | {"line": "f.jl:7", "origin": "the global `g`, which is not const"}
+    message = message_of(julia(dispatch_sites=[site], inspection=Inspection(allocations=999)))
+    assert "At f.jl:7," in message
+    assert "the global `g`" in message
+
+
+def test_gc_heavy_names_the_line_that_allocates_most():
+    sizes = [(2, "a", 400.0), (3, "b", 300.0), (3, "c", 300.0)]
+    sites = tuple(Site("/f.jl", line, "y = …", callee, 0, size) for line, callee, size in sizes)
+    message = message_of(julia([sample(1e5, gc_ns=1e6)] * 12, garbage=Profile(sites)))
+    assert "60% of its" in message
+    assert "/f.jl:3" in message

@@ -6,6 +6,7 @@ from typing import Any
 
 from xbench.analysis.samples import Replicate, Sample, Sustained
 from xbench.model.cases import Scalar, Variant
+from xbench.model.explanations import Cause, Profile
 from xbench.model.protocol import Called, Inspection, TimedInputs
 from xbench.model.results import Status
 
@@ -44,6 +45,10 @@ class Evidence:
     uses_blas: bool = False
     subnormal_share: float = 0.0
     speedup_without_subnormals: float = 1.0
+    garbage: Profile | None = None  # where it allocates, if collection is much of its time
+    # Under `explain`.
+    profile: Profile | None = None
+    causes: tuple[Cause, ...] = ()
 
     @property
     def timed(self) -> bool:

@@ -12,6 +12,7 @@ from xbench.analysis.case_evidence import CaseEvidence
 from xbench.analysis.evidence import Evidence
 from xbench.analysis.findings import findings_for
 from xbench.analysis.findings.context import Context
+from xbench.analysis.profiles import profile_lines
 from xbench.analysis.ranking import is_comparable, skipped_work
 from xbench.analysis.statistics import (
     MIN_REPLICATES,
@@ -174,6 +175,8 @@ def _result(state: CaseEvidence, evidence: Evidence, context: Context) -> Varian
         | _percentiles(evidence)
         | _other_figures(evidence),
         slices=tuple(_slices(evidence)),
+        profile=profile_lines(evidence.profile),
+        causes=evidence.causes,
     )
 
 

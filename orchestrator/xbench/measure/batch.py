@@ -11,7 +11,7 @@ from functools import cache, partial
 from xbench.analysis.results import is_finished, to_comparison
 from xbench.analysis.statistics import MIN_REPLICATES
 from xbench.measure.admission import obstacle
-from xbench.measure.explain import explain
+from xbench.measure.explain import explain, name_garbage
 from xbench.measure.helper import Helper
 from xbench.measure.inputs import input_bytes
 from xbench.measure.pool import WorkerPool, process_key
@@ -156,6 +156,10 @@ def _advance(
     state.spent_s += shared_s + time.monotonic() - start
     state.complete = is_finished(state)
     if state.complete:
-        if state.case.explain and not isinstance(state, ScriptsState):
+        if isinstance(state, ScriptsState):
+            pass  # a script has no worker to look into
+        elif state.case.explain:
             explain(state, sides, pool, helper)
+        else:
+            name_garbage(state, sides)
         shutil.rmtree(state.folder, ignore_errors=True)

@@ -1,7 +1,9 @@
 """Finds out why each variant takes its time: once a case, after all of its timing."""
 
+from xbench.analysis.findings.runtime import is_collection_heavy
 from xbench.measure.helper import Helper
 from xbench.measure.pool import WorkerPool
+from xbench.measure.profiles import find_garbage, take_profiles
 from xbench.measure.side import Side, binding
 from xbench.measure.state import CaseState
 from xbench.model.protocol import Call
@@ -11,6 +13,14 @@ from xbench.runtimes.process import WorkerError
 def explain(state: CaseState, sides: list[Side], pool: WorkerPool, helper: Helper) -> None:
     """`sides` are those of the last replicate. Nothing here may end a variant: it has its time."""
     sides = [side for side in sides if side.evidence.timed and _rebind(state, side)]
+    take_profiles(state, sides)
+
+
+def name_garbage(state: CaseState, sides: list[Side]) -> None:
+    """All that a plain comparison profiles: where a variant that is `gc-heavy` allocates."""
+    for side in sides:
+        if side.evidence.timed and is_collection_heavy(side.evidence) and _rebind(state, side):
+            find_garbage(state, side)
 
 
 def _rebind(state: CaseState, side: Side) -> bool:

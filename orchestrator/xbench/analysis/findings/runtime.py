@@ -1,13 +1,16 @@
 """Findings about what the language's runtime did during the timed calls."""
 
+from collections import defaultdict
 from itertools import pairwise
+from operator import itemgetter
+from pathlib import Path
 from statistics import median
 
 from xbench.analysis.evidence import Evidence
 from xbench.analysis.findings.context import Context
 from xbench.analysis.samples import Replicate, Sample
 from xbench.model.results import Finding
-from xbench.units import duration, plural
+from xbench.units import duration, plural, size
 
 COMPILE_SHARE = 0.01
 OTHER_THREADS_SHARE = 0.1
@@ -67,7 +70,7 @@ def gc_heavy(evidence: Evidence, context: Context) -> Finding | None:
         and evidence.min_ns * margin < rival.min_ns
         and evidence.work_ns < rival.time_ns  # collection, not noise, makes the difference
     ]
-    if share < GC_SHARE and not overtaken:
+    if not (is_collection_heavy(evidence) or overtaken):
         return None
     seen = (
         f"Collection takes {share:.0%} of its time: {duration(evidence.time_ns)} a call with it, "
@@ -76,7 +79,23 @@ def gc_heavy(evidence: Evidence, context: Context) -> Finding | None:
     if overtaken:
         seen += f" By minimum it beats {overtaken[0].variant.name}; by mean it loses."
     remedy = evidence.variant.traits.how_to_make_less_garbage
-    return Finding("gc-heavy", seen, "Each call leaves much garbage.", remedy)
+    return Finding("gc-heavy", seen, f"Each call leaves much garbage{_whence(evidence)}.", remedy)
+
+
+def is_collection_heavy(evidence: Evidence) -> bool:
+    return 1 - evidence.work_ns / evidence.time_ns >= GC_SHARE
+
+
+def _whence(evidence: Evidence) -> str:
+    profile = evidence.profile or evidence.garbage
+    lines: dict[tuple[str, int, str], float] = defaultdict(float)
+    for site in profile.sites if profile else ():
+        lines[site.file, site.line, site.text] += site.allocated_bytes or 0
+    if not (total := sum(lines.values())):
+        return ""
+    (file, line, text), most = max(lines.items(), key=itemgetter(1))
+    place = f" at {file}:{line}" if Path(file).is_absolute() else ""
+    return f": {most / total:.0%} of its {size(total)} comes from `{text}`{place}"
 
 
 def drift(evidence: Evidence, context: Context) -> Finding | None:

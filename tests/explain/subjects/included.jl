@@ -1,0 +1,1 @@
+@inline inlined(x) = sum(v -> exp(v), x) # inlined
