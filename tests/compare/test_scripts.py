@@ -7,6 +7,8 @@ import psutil
 import pytest
 
 from xbench.errors import XbenchError
+from xbench.measure.script_runs import sample_of
+from xbench.runtimes.script_process import Ran
 from xbench.spec.cases import build_cases
 from xbench.spec.options import Options
 
@@ -134,3 +136,13 @@ def test_what_a_script_cannot_be_given_is_refused(targets, options, words, write
     write("odd.toml", '[variants."python/a"]\nscript = "a.py"\nprepare = "p"')
     with pytest.raises(XbenchError, match=words):
         build_cases(targets, Options(**options))
+
+
+def test_a_wait_for_the_core_is_told_from_sleep_and_from_the_scripts_own_threads():
+    def judged(cpu, main, queued):
+        sample = sample_of(Ran(100, cpu, 0, 0, 0, thread_cpu_ns=main, queued_ns=queued))
+        return sample.preempted, sample.call_ns
+
+    assert judged(cpu=10, main=10, queued=1) == (False, 100)
+    assert judged(cpu=100, main=50, queued=50) == (False, 100)
+    assert judged(cpu=10, main=10, queued=60) == (True, 40)

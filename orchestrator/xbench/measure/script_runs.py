@@ -127,18 +127,32 @@ class Script:
         return printed
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RunSample(Sample):
+    """Every process sleeps a little, so pre-emption is told from its wait for a core instead."""
+
+    lost_ns: float  # to other programs
+
+    @property
+    def preempted(self) -> bool:
+        return self.wall_ns > PREEMPTED_RATIO * (self.wall_ns - self.lost_ns)
+
+    @property
+    def call_ns(self) -> float:
+        return self.wall_ns - self.lost_ns * self.preempted
+
+
 def sample_of(ran: Ran) -> Sample:
-    """Every process sleeps a little. It counts as sleeping if that, and no rival, took its time."""
-    asleep_ns = ran.wall_ns - ran.cpu_ns - ran.queued_ns
-    return Sample(
+    main_ns = min(ran.thread_cpu_ns or ran.cpu_ns, ran.cpu_ns)
+    return RunSample(
         calls=1,
         wall_ns=ran.wall_ns,
         elapsed_ns=ran.wall_ns,
         cpu_ns=ran.cpu_ns,
-        thread_cpu_ns=min(ran.thread_cpu_ns or ran.cpu_ns, ran.cpu_ns),
+        thread_cpu_ns=main_ns,
         page_faults=ran.page_faults,
-        sleeps=int(asleep_ns > (PREEMPTED_RATIO - 1) * ran.cpu_ns),
         resident_bytes=ran.peak_bytes,
+        lost_ns=max(ran.queued_ns - (ran.cpu_ns - main_ns), 0),  # less its own threads' turns
     )
 
 
