@@ -37,24 +37,14 @@ function of_inputs(home::Module, name::String, names::Vector{String})
 end
 
 function bridged(f::F, prepare::P, ::Type{T}) where {F, P, T}
-    return function (given...)
-        converted = map(value -> native(value, T), given)
+    function call(converted)
         prepared = prepare(converted...)
-        result = prepared isa Tuple ? f(prepared...) : f(prepared)
-        return result isa NamedTuple ?
-            Dict(string(k) => v for (k, v) in pairs(result)) :
-            result
+        return exported(prepared isa Tuple ? f(prepared...) : f(prepared))
     end
-end
-
-native(value, ::Type) = value
-native(value::AbstractFloat, ::Type{T}) where {T <: AbstractFloat} = T(value)
-native(items::Tuple, T::Type) = map(item -> native(item, T), items)
-native(items::AbstractDict, T::Type) = Dict(key => native(item, T) for (key, item) in items)
-
-# A PyArray misses BLAS and methods written for Array. Wrap it where its layout allows, else copy.
-function native(array::AbstractArray{T}, ::Type) where {T}
-    strides(array) == Base.size_to_strides(1, size(array)...) || return Array(array)
-    # fatou-ignore discouraged-function: the Python caller holds the array until the call returns
-    return unsafe_wrap(Array, Base.unsafe_convert(Ptr{T}, array), size(array))
+    return function (given...)
+        world = Base.get_world_counter()
+        converted = map(value -> native(value, T), given)
+        has_loaded = Base.get_world_counter() != world # such as SparseArrays
+        return has_loaded ? Base.invokelatest(call, converted) : call(converted)
+    end
 end

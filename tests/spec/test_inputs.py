@@ -58,7 +58,7 @@ def test_a_python_function_can_make_an_input(here):
         ("onehot()", "last dimension"),
         ("uniform(" + "1," * 17 + ")", "limit is 16"),
         ("10,100", "To sweep it"),
-        ("data.csv", "Use .npy"),
+        ("data.csv", "say how to read"),
         ("absent.npy", "no file absent.npy"),
         ("f.jl:make", "file.py:function"),
     ],

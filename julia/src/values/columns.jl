@@ -3,6 +3,7 @@
 
 const FEW = 32          # a collection of no more items has a description for each
 const FEW_ARRAYS = 4096 # likewise, where arrays are among them
+const STRING_BYTES = 32 # beside its characters: Julia takes less, and Python more
 const Textual = Union{AbstractString, Symbol, Char}
 
 function is_short(items)
@@ -34,8 +35,10 @@ end
 
 function form(items::Vector{T}, file::IO, path::String) where {T}
     T <: CartesianIndex && return form(map(Tuple, items), file, path)
-    if T <: Nothing
+    if T <: Union{Nothing, Missing}
         return message("form" => "nothing")
+    elseif is_date(T)
+        return message("form" => "whole", "value" => write_dates(items, file, path))
     elseif T <: Number && !(T <: Exact)
         numbers = write_array(map(plain_number, items), file, path)
         return message("form" => "numbers", "array" => numbers)
@@ -45,7 +48,7 @@ function form(items::Vector{T}, file::IO, path::String) where {T}
         return dictionaries_form(items, file, path)
     elseif T <: AbstractSet
         return lists_form([sort!(collect(item)) for item in items], file, path)
-    elseif T <: AbstractVector
+    elseif T <: AbstractVector && !is_sparse(items[1])
         return lists_form(items, file, path)
     elseif is_row(items[1])
         columns = Any[field_column(items, at) for at in 1:fieldcount(T)]
@@ -65,7 +68,7 @@ end
 function is_row(@nospecialize(item))
     nfields(item) > 0 || return false
     item isa Union{Tuple, Pair, NamedTuple} && return true
-    return !(item isa Function || applicable(iterate, item))
+    return !(item isa Function || is_frame(item) || applicable(iterate, item))
 end
 
 field_column(items::Vector, at::Int) = [getfield(item, at) for item in items]
@@ -119,11 +122,13 @@ function read_column(column::Message, @nospecialize(upload))
     name = column["form"]::String
     name == "nothing" && return fill(nothing, column["length"]::Int)
     name == "numbers" && return read_array(column["array"]::Message)
+    name == "whole" && return read_value(column["value"]::Message)
     name == "each" &&
         return narrowed(Any[read_value(item, upload) for item in column["items"]])
     if name == "texts"
         bytes, kind = read_array(column["bytes"]::Message)::Vector{UInt8},
             column["of"]::String
+        kind == "bytes" && return Vector{UInt8}[bytes[span] for span in spans(column)]
         texts = String[String(bytes[span]) for span in spans(column)]
         kind == "text" && return texts
         return narrowed(
@@ -137,13 +142,16 @@ end
 function assemble(name::String, column::Message, inner::Vector...)
     if name == "mixed"
         tags = read_array(column["tags"]::Message)::Vector{Int}
-        return Any[popfirst!(inner[tag + 1]) for tag in tags]
+        return narrowed(Any[popfirst!(inner[tag + 1]) for tag in tags])
     end
+    get(column, "sets", false) && return [Set(inner[1][span]) for span in spans(column)]
     name == "lists" && return [inner[1][span] for span in spans(column)]
     name == "mappings" &&
         return [paired(inner[1][span], inner[2][span]) for span in spans(column)]
     haskey(column, "names") || return collect(zip(inner...))
     names = String[each for each in column["names"]]
+    get(column, "record", false) &&
+        return dynamic(map, NamedTuple{Tuple(Symbol.(names))}, zip(inner...))
     return [Dict(zip(names, row)) for row in zip(inner...)]
 end
 
@@ -160,6 +168,9 @@ end
 "Roughly the memory that the items take."
 function column_bytes(column::Message)
     total = 8 * column["length"]::Int + total_bytes(get(column, "items", ()))
+    if haskey(column, "bytes")
+        total += size_bytes(column["bytes"]::Message) + STRING_BYTES * column["length"]::Int
+    end
     for inner in get(column, "columns", ())
         total += column_bytes(inner::Message)
     end

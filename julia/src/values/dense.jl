@@ -19,6 +19,7 @@ end
 write_value(value::Array, file::IO, path::String) = write_elements(value, file, path)
 
 function write_value(value::AbstractArray, file::IO, path::String)
+    is_sparse(value) && return dynamic(write_sparse, value, file, path)
     # `Array` downloads from a GPU; `collect` alone would keep offset axes.
     dense = Base.has_offset_axes(value) ? reshape([value...], size(value)) : Array(value)
     return write_elements(dense, file, path)

@@ -5,6 +5,10 @@ function write_value(value, file::IO, path::String)::Message
         return write_value(Base.materialize(value), file, path)
     elseif value isa AbstractSet
         return write_elements(sort!(collect(value)), file, path)
+    elseif is_frame(value)
+        return dynamic(write_frame, value, file, path)
+    elseif is_date(typeof(value))
+        return dynamic(write_dates, fill(value), file, path)
     elseif value isa Function
         return write_value(value(), file, path)
     elseif applicable(iterate, value)

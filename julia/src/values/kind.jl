@@ -38,17 +38,37 @@ equal(::Kind, @nospecialize(value), description::Message) = equal_as_read(
 
 function equal_as_read(@nospecialize(value), description::Message)
     before = read_value(description)
-    dynamic(isequal, value, before) === true && return true
+    same(value, before) && return true
     path = tempname() # travelling may have changed its types
     try
-        return dynamic(isequal, read_value(write_value(value, path)), before)::Bool
+        return same(read_value(write_value(value, path)), before)
     finally
         rm(path; force = true)
     end
 end
 
+"`isequal`, but a sparse array is not walked element by element, nor an array on a GPU."
+function same(@nospecialize(one), @nospecialize(other))
+    if is_sparse(one) && is_sparse(other)
+        return size(one) == size(other) &&
+            dynamic(isequal, dynamic(compressed, one), dynamic(compressed, other))::Bool
+    elseif one isa Union{Tuple, NamedTuple, Vector{<:AbstractArray}, Vector{Any}} &&
+            other isa Union{Tuple, NamedTuple, Vector}
+        keys(one) == keys(other) || return false
+        for key in keys(one)
+            same(one[key], other[key]) || return false
+        end
+        return true
+    end
+    on_host = one isa DenseArray && !(one isa Array) ? Array(one) : one
+    return dynamic(isequal, on_host, other) === true
+end
+
+"The package, if something has loaded it."
+loaded_package(id::Base.PkgId) = get(Base.loaded_modules, id, nothing)
+
 "A value equal to `pristine` that shares no memory with it: `live`, overwritten, if that can be."
-restore(live, pristine) = pristine
+restore(live, pristine) = is_frame(pristine) ? copy(pristine) : pristine
 
 "The memory that the described value takes."
 function size_bytes(description::Message)

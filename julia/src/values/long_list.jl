@@ -9,7 +9,7 @@ end
 
 function read_value(::ListKind, description::Message, @nospecialize(upload))
     items = read_column(description["column"]::Message, upload)
-    return description["tuple"]::Bool ? dynamic(Tuple, items) : items
+    return description["tuple"]::Bool ? tuple_if_short(items) : items
 end
 
 size_bytes(::ListKind, description::Message) = column_bytes(description["column"]::Message)

@@ -19,8 +19,24 @@ end
 
 function read_value(::SequenceKind, description::Message, @nospecialize(upload))
     items = Any[read_value(item, upload) for item in description["items"]]
-    haskey(description, "names") || return Tuple(items)
+    get(description, "list", false) && return narrowed(items)
+    haskey(description, "names") || return tuple_if_short(items)
+    get(description, "record", false) &&
+        return record(Symbol[Symbol(name) for name in description["names"]], items)
     return Dict(name => item for (name, item) in zip(description["names"], items))
+end
+
+const LONGEST_TUPLE = 256 # the time to compile for a tuple grows much faster than its length
+
+function tuple_if_short(@nospecialize(items::Vector))
+    return length(items) <= LONGEST_TUPLE ?
+        dynamic(Tuple, items) :
+        dynamic(map, identity, items)
+end
+
+function record(names::Vector{Symbol}, items::Vector{Any})
+    length(names) <= LONGEST_TUPLE || return Dict{Symbol, Any}(zip(names, items))
+    return dynamic(NamedTuple{Tuple(names)}, Tuple(items))
 end
 
 function equal(::SequenceKind, value, description::Message)
@@ -39,9 +55,17 @@ function restore(live, pristine::Tuple)
     return fits ? map(restore, live, pristine) : deepcopy(pristine)
 end
 
+function restore(live, pristine::NamedTuple)
+    fits = live isa NamedTuple && keys(live) == keys(pristine)
+    return fits ? map(restore, live, pristine) : deepcopy(pristine)
+end
+
 function restore(live, pristine::Dict)
     live isa Dict && !isempty(pristine) || return deepcopy(pristine)
-    return Dict(key => restore(get(live, key, nothing), item) for (key, item) in pristine)
+    return typeof(pristine)(
+        key => restore(get(live, key, nothing), item)
+        for (key, item) in pristine
+    )
 end
 
 size_bytes(::SequenceKind, description::Message) = total_bytes(description["items"])

@@ -1,7 +1,7 @@
 """Whether two outputs agree and, if not, where and perhaps why.
 
-An output is an array, an exact number, text, None, or a tuple, list or dict of outputs. Inside a
-long collection, numbers are Python's own.
+An output is an array, an exact number, text, bytes, an instant, None, a sparse array, a table, or a
+tuple, list or dict of outputs. Inside a long collection, numbers are Python's own.
 """
 
 import math
@@ -19,6 +19,7 @@ from xbench.analysis.exact import numbers_agree, relative_gap
 from xbench.analysis.hints import array_hint, number_hint
 from xbench.analysis.parts import Array, Part, UnlikeError, parts, sketch
 from xbench.analysis.rounding import PRECISIONS, Slack, blocks, finite_sizes, largest, widened
+from xbench.analysis.structures import Entries, Table
 
 MOST_ITEMS = 4096  # of one collection, in a search for arrays
 
@@ -60,6 +61,8 @@ def real_width(dtype: np.dtype[Any]) -> int | None:
 def arrays_in(output: Any) -> Iterator[Array]:
     if isinstance(output, np.ndarray):
         yield output
+    elif isinstance(output, Entries | Table):
+        yield from arrays_in(output.data if isinstance(output, Entries) else dict(output.columns))
     elif isinstance(output, tuple | list | dict):
         for item in islice(output.values() if isinstance(output, dict) else output, MOST_ITEMS):
             yield from arrays_in(item)
@@ -72,6 +75,8 @@ def sample_of(array: Array, count: int = 10_000) -> Array:
 
 def has_substance(output: Any) -> bool:
     """Whether an output holds anything to compare: not only None, empty things and NaN."""
+    if isinstance(output, Table):
+        return any(map(has_substance, output.columns.values()))
     if isinstance(output, np.ndarray):
         if not output.size or not real_width(output.dtype):
             return bool(output.size)
@@ -80,7 +85,7 @@ def has_substance(output: Any) -> bool:
         return True  # the keys were computed
     if isinstance(output, tuple | list | dict):
         return any(map(has_substance, output.values() if isinstance(output, dict) else output))
-    return output is not None and output != "" and output == output
+    return output is not None and output not in ("", b"") and output == output
 
 
 def difference(

@@ -8,6 +8,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from decimal import Decimal
 from fractions import Fraction
 from itertools import accumulate, chain
@@ -15,6 +16,16 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from xbench.analysis.structures import (
+    Entries,
+    Table,
+    as_bytes,
+    as_columns,
+    as_dense,
+    entries_of,
+    spread,
+)
 
 Array = NDArray[Any]
 Place = Callable[[int], str]  # names the item at a position
@@ -45,7 +56,12 @@ class Part:
 
 
 def parts(actual: Any, expected: Any, at: str = "result") -> Iterator[Part]:
-    if isinstance(expected, (np.ndarray, *NUMBERS)):
+    if isinstance(actual, Table) or isinstance(expected, Table):
+        actual, expected = as_columns(actual, expected)
+    actual, expected = as_bytes(actual, expected), as_bytes(expected, actual)
+    if isinstance(actual, Entries) or isinstance(expected, Entries):
+        yield _sparse_part(actual, expected, at)
+    elif isinstance(expected, (np.ndarray, *NUMBERS)):
         theirs = expected if isinstance(expected, np.ndarray) else _array([expected]).reshape(())
         yield Part(at, _shaped_like(actual, theirs, at), theirs)
     elif not (_is_collection(actual) and _is_collection(expected)):
@@ -56,6 +72,26 @@ def parts(actual: Any, expected: Any, at: str = "result") -> Iterator[Part]:
     else:
         for index, pair in enumerate(zip(*_aligned(actual, expected, at), strict=True)):
             yield from parts(*pair, _item(expected, index, at))
+
+
+def _sparse_part(actual: Any, expected: Any, at: str) -> Part:
+    """The elements that either side stores. Nothing larger than one of the sides is built."""
+    if not all(isinstance(each, Entries | np.ndarray) for each in (actual, expected)):
+        raise _unlike(actual, expected, at)
+    if actual.shape != expected.shape:
+        raise UnlikeError(_other_shape(actual.shape, expected.shape, at))
+    if isinstance(expected, np.ndarray):
+        return Part(at, as_dense(actual), expected)
+    ours = entries_of(actual)
+    positions = np.union1d(ours.positions, expected.positions)
+
+    def place(position: int) -> str:
+        index = np.unravel_index(positions[position], expected.shape, order="F")
+        return f"{at}[{', '.join(map(str, index))}] (counting from 0)"
+
+    # Parts with one key must line up, element for element.
+    key = at if len(positions) == len(expected.positions) else f"{at}{hash(positions.tobytes())}"
+    return Part(key, spread(ours, positions), spread(expected, positions), place)
 
 
 def _long_parts(actual: Any, expected: Any, at: str) -> Iterator[Part]:
@@ -76,6 +112,12 @@ def _columns(ours: list[Any], theirs: list[Any], key: str, place: Place) -> Iter
             yield from _columns(mine, other, f"{key}{kind.__name__}", _among(rows, place))
     elif not types:
         return
+    elif {*types, *map(type, ours)} & {Entries, Table, bytes}:
+        for index, pair in enumerate(zip(ours, theirs, strict=True)):
+            with suppress(UnlikeError):
+                yield from list(parts(*pair, f"{key}{index}"))
+                continue
+            yield from parts(*pair, place(index))  # raises again, under its own name
     elif issubclass(types[0], NUMBERS):
         yield Part(key, _numbers(ours, theirs, place), _array(theirs), place)
     elif issubclass(types[0], np.ndarray):
@@ -240,6 +282,10 @@ def sketch(value: Any, whole: bool = False) -> str:
     """A few words for a value. With `whole`, a collection is spelt out."""
     if isinstance(value, np.ndarray | np.generic):
         return f"an array of shape {value.shape}" if value.ndim else sketch(value.item())
+    if isinstance(value, Entries):
+        return f"a sparse array of shape {value.shape}"
+    if isinstance(value, datetime):
+        return str(value)
     if isinstance(value, tuple | list | dict) and not whole:
         return f"a collection of {len(value)}"
     if isinstance(value, int) and value.bit_length() > 200:

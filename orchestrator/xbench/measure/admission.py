@@ -34,7 +34,8 @@ def capacity_here() -> Capacity:
 def obstacle(case: Case, capacity: Capacity | None = None) -> str | None:
     """Why the case must be skipped, with the fix. The default is this machine, as it is now."""
     has = capacity or capacity_here()
-    return case.skip_reason or _mismatch(case, has) or _unlike(case, has) or _shortage(case, has)
+    unfit = case.skip_reason or _mismatch(case, has) or _unlike(case, has)
+    return unfit or shortage(case, has, input_bytes(case))
 
 
 def _mismatch(case: Case, has: Capacity) -> str | None:
@@ -65,8 +66,9 @@ def _unlike(case: Case, has: Capacity) -> str | None:
     return None
 
 
-def _shortage(case: Case, has: Capacity) -> str | None:
-    inputs, workers = input_bytes(case), len(case.variants)
+def shortage(case: Case, has: Capacity, inputs: int) -> str | None:
+    """Why `inputs` bytes of them do not fit."""
+    workers = len(case.variants)
     for what, needed, free in (
         ("memory", inputs * COPIES_IN_A_WORKER * workers, has.memory_bytes),
         ("disk in xbench's cache", inputs * (workers + 3), has.disk_bytes),

@@ -16,6 +16,13 @@ def truncated(drawn: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
     return np.asarray(drawn != 0 if dtype.kind == "b" else np.trunc(drawn))
 
 
+def usual_type(item: Input, given: np.dtype[Any], dtype: str) -> np.dtype[Any]:
+    """Given numbers take the case's precision, and stay real, complex or whole as they are."""
+    real = np.finfo(np.dtype(dtype)).dtype
+    usual = {"f": real, "c": np.result_type(real, np.complex64)}.get(given.kind, given)
+    return np.dtype(item.dtype or usual).newbyteorder("=")
+
+
 def largest(dtype: np.dtype[Any]) -> int:
     if dtype.kind == "b":
         return 1

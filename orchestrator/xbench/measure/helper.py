@@ -8,7 +8,8 @@ import numpy as np
 
 from xbench.analysis.agreement import Agreement, agreement
 from xbench.analysis.outputs import Probes, Tolerance, difference, real_width
-from xbench.measure.inputs import make_inputs
+from xbench.measure.admission import capacity_here, shortage
+from xbench.measure.inputs import is_sized, make_inputs
 from xbench.measure.long_outputs import by_columns, fingerprints, no_collection
 from xbench.measure.nearby import NearbyAnswers
 from xbench.measure.pool import WorkerPool
@@ -17,7 +18,7 @@ from xbench.model.cases import Case, Function, Input, Variant
 from xbench.model.protocol import MakeInput, Reply, Request, RunCheck, Value
 from xbench.runtimes.process import WorkerError
 from xbench.runtimes.scratch import no_room
-from xbench.worker.values import read_output
+from xbench.worker.values import read_output, size_bytes
 
 LEAST_TIMEOUT_S = 30  # a short --timeout is meant for calls
 
@@ -35,18 +36,31 @@ class Helper:
     def __init__(self, pool: WorkerPool) -> None:
         self.pool = pool
         self.nearby: dict[tuple[Path, int], NearbyAnswers] = {}  # by case folder and draw
+        self._shortages: dict[Path, str | None] = {}  # by case folder
         self._agreed: dict[tuple[tuple[bytes, ...], Tolerance], Agreement] = {}
 
     def inputs(self, state: CaseState, draw: int) -> list[Value]:
         if draw not in state.inputs:
             state.inputs[draw] = self.make(state.case, state.folder, draw)
+        if draw == 0 and not all(map(is_sized, state.case.inputs)):
+            self._admit(state)
         return state.inputs[draw]
+
+    def _admit(self, state: CaseState) -> None:
+        """What a maker returns, or a file unpacks to, is known only now, before it is copied."""
+        if state.folder not in self._shortages:
+            size = sum(map(size_bytes, state.inputs[0]))
+            self._shortages[state.folder] = shortage(state.case, capacity_here(), size)
+        if reason := self._shortages[state.folder]:
+            raise WorkerError("skipped", reason)
 
     def make(self, case: Case, folder: Path, draw: int) -> list[Value]:
         def maker(item: Input, seed: list[int], path: str) -> Value:
             assert item.maker is not None
             dtype = item.dtype or case.dtype
-            request = MakeInput(*_where(item.maker), seed, dtype, case.params, path)
+            request = MakeInput(
+                *_where(item.maker), seed, dtype, case.params, path, list(item.fills)
+            )
             return self._ask(case, item.maker, request).value
 
         try:

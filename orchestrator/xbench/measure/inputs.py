@@ -10,13 +10,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xbench.errors import XbenchError
-from xbench.measure.fitting import check_bounds, converted, largest, truncated
+from xbench.measure.file_inputs import read_table, read_text, without_last
+from xbench.measure.fitting import check_bounds, converted, largest, truncated, usual_type
+from xbench.measure.saved_inputs import read_saved
+from xbench.measure.sparse_inputs import drawn_sparse, saved_sparse
 from xbench.model.cases import Case, Input, Scalar
 from xbench.model.protocol import Value
 from xbench.worker import values
 
 BLOCK = 1 << 20  # elements made at a time, which keeps the parent small
-DRAWN = ("uniform", "normal", "integers", "onehot", "range", "function")
+DRAWN = ("uniform", "normal", "integers", "onehot", "range", "function", "sparse")
+FROM_FILES = ("file", "sparse-file", "path", "text", "table", "saved")
+INDEX_BYTES = 8
 
 Maker = Callable[[Input, list[int], str], Value]
 
@@ -26,7 +31,23 @@ def element_type(item: Input, dtype: str) -> np.dtype[Any]:
 
 
 def input_bytes(case: Case) -> int:
-    return sum(math.prod(i.shape) * element_type(i, case.dtype).itemsize for i in case.inputs)
+    """As far as can be told before they are made."""
+    return sum(_estimate(item, case.dtype) for item in case.inputs)
+
+
+def _estimate(item: Input, dtype: str) -> int:
+    each = element_type(item, dtype).itemsize
+    if item.kind in ("sparse", "sparse-file"):
+        entries = math.prod(item.shape) * item.density
+        return round(entries * (each + INDEX_BYTES)) + INDEX_BYTES * sum(item.shape)
+    if item.path and item.kind != "file":
+        return item.path.stat().st_size if item.path.is_file() else 0
+    return math.prod(item.shape) * each
+
+
+def is_sized(item: Input) -> bool:
+    """Whether `input_bytes` knows its size."""
+    return item.kind not in ("function", "table", "saved")
 
 
 def can_redraw(case: Case) -> bool:
@@ -37,18 +58,27 @@ def can_redraw(case: Case) -> bool:
 def make_inputs(case: Case, folder: Path, draw: int, maker: Maker) -> list[Value]:
     """Draw 0 is what is timed. Where nothing can be redrawn, later draws nudge the given values."""
     nudge = 0 if can_redraw(case) else draw
-    has_file = any(item.kind == "file" for item in case.inputs)
+    has_file = any(item.kind in FROM_FILES for item in case.inputs)
     folder.mkdir(parents=True, exist_ok=True)
     made = []
+    shared: dict[tuple[str, ...], Value] = {}  # by the names that one call of a maker fills
     for position, item in enumerate(case.inputs):
         path = str(folder / f"input-{draw}-{position}")
         seed = [case.seed % 2**63, position, draw]
-        if item.kind == "function":
+        if item.fills:
+            if item.fills not in shared:
+                shared[item.fills] = maker(item, seed, path)
+            value = shared[item.fills]["items"][item.fills.index(item.name)]
+        elif item.kind == "function":
             value = maker(item, seed, path)
         elif item.kind == "literal":
             value = values.write(_literal(item, case.dtype, 0 if has_file else nudge), path)
-        elif item.kind == "file":
-            value = _copy_file(item, case.dtype, nudge, path)
+        elif item.kind in FROM_FILES:
+            value = _from_file(item, case.dtype, nudge, path)
+        elif item.kind == "sparse":
+            value = values.write_input(
+                drawn_sparse(item, element_type(item, case.dtype), seed), path
+            )
         else:
             dtype = element_type(item, case.dtype)
             check_bounds(item, dtype)
@@ -58,10 +88,27 @@ def make_inputs(case: Case, folder: Path, draw: int, maker: Maker) -> list[Value
     return made
 
 
+def _from_file(item: Input, dtype: str, nudge: int, path: str) -> Value:
+    """Nudged, numbers shrink a little and a text loses its last lines. A path cannot be nudged."""
+    assert item.path is not None
+    if item.kind == "file":
+        return _copy_file(item, dtype, nudge, path)
+    if item.kind == "path":
+        return values.write(str(item.path), path)
+    if item.kind == "text":
+        return values.write(without_last(read_text(item.path), nudge), path)
+    if item.kind == "saved":
+        value = read_saved(item.path)
+    else:
+        read = read_table if item.kind == "table" else saved_sparse
+        value = values.write_input(read(item, dtype), path)
+    return values.shrunk(value, 1 - nudge / 8, f"{path}-nudged") if nudge else value
+
+
 def _literal(item: Input, dtype: str, nudge: int) -> Scalar | np.generic | None:
     value = item.value
     if isinstance(value, float) or (item.dtype and isinstance(value, int)):
-        target = np.dtype(item.dtype or dtype)
+        target = usual_type(item, np.dtype(float), dtype)
         if target.kind not in "fc" or isinstance(value, int):
             return converted(item, np.array([value]), target)[0]  # type: ignore[no-any-return]
         converted(item, np.array([value]), target)
@@ -116,9 +163,7 @@ def _copy_file(item: Input, dtype: str, nudge: int, path: str) -> Value:
         array = loaded if isinstance(loaded, np.ndarray) else loaded[item.key or loaded.files[0]]
     except (OSError, ValueError, KeyError, EOFError, BadZipFile) as error:
         raise XbenchError(f"Cannot read {item.path}: {error}. Save it again.") from None
-    real = np.dtype(dtype)
-    usual = {"f": real, "c": np.result_type(real, np.complex64)}.get(array.dtype.kind, array.dtype)
-    target = np.dtype(item.dtype or usual).newbyteorder("=")
+    target = usual_type(item, array.dtype, dtype)
     order = "F" if np.isfortran(array) else "C"
     flat = array.reshape(-1, order="F" if order == "F" else "C")
     scale = 1 - nudge / 8 if nudge and target.kind in "fc" else None

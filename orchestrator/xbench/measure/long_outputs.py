@@ -1,7 +1,6 @@
 """Ways to see that two long collections agree without building each of their items."""
 
 import gc
-import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -10,7 +9,7 @@ import numpy as np
 
 from xbench.analysis.parts import Array
 from xbench.model.protocol import Value
-from xbench.worker.values import read_output
+from xbench.worker.values import fingerprint, read_output
 from xbench.worker.values.columns import as_keys, read_column
 
 
@@ -61,24 +60,13 @@ def _items(column: Value) -> list[Any]:
 
 def fingerprints(*outputs: Value) -> tuple[bytes, ...] | None:
     """Of their contents, where that is quicker than loading them: where they hold columns."""
-    return tuple(map(_fingerprint, outputs)) if any(map(_has_columns, outputs)) else None
+    return tuple(map(fingerprint, outputs)) if any(map(_has_columns, outputs)) else None
 
 
 def _has_columns(value: Value) -> bool:
-    return value["kind"] in ("list", "mapping") or any(map(_has_columns, value.get("items", ())))
-
-
-def _fingerprint(node: Any) -> bytes:
-    if isinstance(node, list):
-        return hashlib.sha256(b"".join(map(_fingerprint, node))).digest()
-    if not isinstance(node, dict):
-        return hashlib.sha256(ascii(node).encode()).digest()
-    if node.get("kind") != "array":
-        return _fingerprint([list(item) for item in sorted(node.items())])
-    array = read_output(node)
-    digest = hashlib.sha256(f"{array.dtype}{array.shape}".encode())
-    digest.update(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
-    return digest.digest()
+    return value["kind"] in ("list", "mapping", "table") or any(
+        map(_has_columns, value.get("items", ()))
+    )
 
 
 @contextmanager

@@ -40,13 +40,13 @@ class NearbyAnswers:
         return nudges.input_size(self._inputs())
 
     def _inputs(self) -> tuple[Any, ...]:
-        return tuple(map(values.read_output, self._given))
+        return tuple(map(values.numbers_in, self._given))
 
     def _answer(self, inputs: tuple[Any, ...]) -> Answer | None:
         """None where the reference fails, as it may: nothing says that these inputs are valid."""
         with contextlib.suppress(WorkerError, OSError):
             described = [
-                {**given, **values.write(value, f"{self._stem}-input-{position}")}
+                values.with_numbers(given, value, f"{self._stem}-input-{position}")
                 for position, (value, given) in enumerate(zip(inputs, self._given, strict=True))
             ]
             # Compiling would take long, and changes nothing that is asked here.

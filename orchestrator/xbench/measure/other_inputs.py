@@ -19,7 +19,7 @@ FEWEST, MOST = 8, 512
 PASSES = 5
 PREPARING_NS = 0.5e9
 FIRST_DRAW = 100
-RANDOM = ("uniform", "normal", "integers", "onehot", "function")
+RANDOM = ("uniform", "normal", "integers", "onehot", "function", "sparse")
 
 
 def time_other_inputs(state: CaseState, sides: list[Side], helper: Helper) -> None:
@@ -28,7 +28,7 @@ def time_other_inputs(state: CaseState, sides: list[Side], helper: Helper) -> No
     if not sides or size > LEARNABLE_BYTES or case.device != "cpu":
         return
     if not any(item.kind in RANDOM for item in case.inputs):
-        if any(item.kind == "file" for item in case.inputs):
+        if any(item.path for item in case.inputs):
             state.not_audited("learned-input, since no others like a file's data can be drawn")
         return
     counts = [_count(size, side.evidence.work_ns) for side in sides]

@@ -61,14 +61,16 @@ class Input:
 
     uniform: on [low, high). normal: mean `low`, standard deviation `high`. integers: low to high,
     both included. range: 1, 2, … in row order. onehot: one 1 along the last axis. zeros: a buffer.
-    literal: `value`. file: a .npy, or `key` of a .npz. function: `maker(rng, dtype, **params)`
-    returns an array, a number, or a tuple or dict of them.
+    sparse: `density` of its entries are set. literal: `value`. file: a .npy, or `key` of a .npz.
+    sparse-file: scipy's .npz. path, text, table: a file's path, contents or columns.
+    saved: a value from memory, whose digest is `key`. function: what `maker` returns.
     """
 
     name: str
     kind: Literal[
-        "uniform", "normal", "integers", "range", "onehot", "zeros", "literal", "file", "function"
-    ]
+        "uniform", "normal", "integers", "range", "onehot", "zeros", "sparse", "literal", "file",
+        "sparse-file", "path", "text", "table", "saved", "function",
+    ]  # fmt: skip
     shape: tuple[int, ...] = ()  # also set for files, so that memory can be estimated
     dtype: str | None = None  # None: real numbers take the case's dtype, integers stay integers
     low: float = 0.0
@@ -78,6 +80,8 @@ class Input:
     key: str | None = None
     maker: Function | None = None
     order: Literal["native", "C", "F"] = "native"
+    density: float = 0.0
+    fills: tuple[str, ...] = ()  # the inputs that one call of `maker` gives, if several
 
 
 @dataclass(frozen=True)

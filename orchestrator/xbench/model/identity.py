@@ -65,7 +65,7 @@ def _conditions(case: Case) -> dict[str, Any]:
 def _input(item: Input, case: Case) -> dict[str, Any]:
     found = _changed(item, Input(item.name, item.kind)) | {"kind": item.kind}
     if item.path:
-        found["path"] = _contents(item.path)
+        found["path"] = item.key if item.kind == "saved" else _contents(item.path)
     if item.maker:
         file = item.maker.file.name if case.adhoc and item.maker.file else ""
         found["maker"] = [file, item.maker.name, case.params]

@@ -340,6 +340,7 @@ class MakeInput(Request[Made]):
     dtype: str
     params: dict[str, Scalar]
     save: str
+    fills: list[str] | None = None  # with several names, the value is a sequence of one for each
 
 
 @dataclass(frozen=True)

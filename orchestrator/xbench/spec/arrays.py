@@ -19,6 +19,7 @@ class SavedArray:
     shape: tuple[int, ...]
     dtype: str
     key: str | None = None
+    entries: int | None = None  # set for a sparse matrix that scipy saved
 
 
 def inspect_array(path: Path, key: str | None) -> SavedArray:
@@ -43,6 +44,8 @@ def _inspect(path: Path, key: str | None, size: int, _modified: int) -> SavedArr
             return SavedArray(*_header(stream, size, path))
     with zipfile.ZipFile(path) as archive:
         keys = [name.removesuffix(".npy") for name in archive.namelist() if name.endswith(".npy")]
+        if key is None and {"format", "shape", "data"} <= set(keys):
+            return _sparse(archive, path)
         if key is None and len(keys) == 1:
             key = keys[0]
         if key not in keys:
@@ -51,6 +54,16 @@ def _inspect(path: Path, key: str | None, size: int, _modified: int) -> SavedArr
         member = archive.getinfo(f"{key}.npy")
         with archive.open(member) as packed:
             return SavedArray(*_header(packed, member.file_size, path), key)
+
+
+def _sparse(archive: zipfile.ZipFile, path: Path) -> SavedArray:
+    from numpy.lib import format as npy
+
+    with archive.open("data.npy") as packed:
+        stored, dtype = _header(packed, archive.getinfo("data.npy").file_size, path)
+    with archive.open("shape.npy") as packed:
+        shape = tuple(map(int, npy.read_array(packed).ravel()))
+    return SavedArray(shape, dtype, entries=math.prod(stored))
 
 
 def _header(stream: IO[bytes], size: int, path: Path) -> tuple[tuple[int, ...], str]:

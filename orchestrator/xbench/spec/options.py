@@ -94,7 +94,7 @@ class Options:
     )
     dtype: Swept | None = _option(
         "LIST",
-        "float16, float32 or float64. [default: the workload's]",
+        "float16, float32, float64, complex64 or complex128. [default: the workload's]",
         settings.case_dtype,
         sweep=values.items,
     )
@@ -242,7 +242,8 @@ def assignments(given: Assignments | None, option: str) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for text in [given] if isinstance(given, str) else given or ():
         name, equals, value = (part.strip() for part in str(text).partition("="))
-        if not (equals and name.isidentifier() and value):
+        names = name.split(",") if option == "inputs" else [name]
+        if not (equals and all(each.strip().isidentifier() for each in names) and value):
             example = "n=1000" if option == "params" else "'x=uniform(1000)'"
             raise XbenchError(
                 f"{flag(option)} {values.shown(text)} is not NAME=VALUE. "

@@ -48,7 +48,7 @@ def _dtype(value: object, choices: tuple[str, ...]) -> str:
 
 
 def case_dtype(value: object) -> str:
-    return _dtype(value, DTYPES)
+    return _dtype(value, (*DTYPES, "complex64", "complex128"))
 
 
 def element_dtype(value: object) -> str:

@@ -1,17 +1,16 @@
 """FILE:FUNCTION targets, calls, expressions and --input → a `Workload`."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from xbench.errors import XbenchError
-from xbench.model.cases import Function, Scalar, Variant
+from xbench.model.cases import Function, Input, Variant
 from xbench.model.frameworks import FRAMEWORKS, Framework
 from xbench.model.languages import LANGUAGES, SUFFIXES, Language
 from xbench.spec import calls, locations, settings, values
-from xbench.spec.arrays import inspect_array
-from xbench.spec.inputs import InputRecipe
+from xbench.spec.inputs import InputRecipe, refuse_repeats, saved_dtype
 from xbench.spec.options import Options, assignments, flag
 from xbench.spec.problems import about
 from xbench.spec.workload.definition import Form, Param, Workload
@@ -50,7 +49,7 @@ def adhoc_workload(targets: Sequence[str | Variant], options: Options) -> Worklo
         description=", ".join(f"{recipe.name} = {recipe.text}" for recipe in inputs),
         inputs=inputs,
         forms=tuple(forms),
-        dtype=_saved_dtype(inputs, {name: param.default for name, param in params.items()}),
+        dtype=saved_dtype(inputs, {name: param.default for name, param in params.items()}),
         params=params,
         baseline={"default": first.name},
     )
@@ -62,14 +61,18 @@ def unused_name(name: str, taken: Sequence[str]) -> str:
 
 
 def input_options(options: Options) -> tuple[InputRecipe, ...]:
-    recipes = []
+    recipes: list[InputRecipe] = []
     for name, given in assignments(options.inputs, "inputs").items():
-        if not isinstance(given, str | Path | int | float):
+        if not isinstance(given, str | Path | int | float | Input):
             raise XbenchError(
                 f"--input {name}: {type(given).__name__} cannot be passed. Give a number, text "
                 "such as 'uniform(1000)', or the path of a .npy file."
             )
-        recipes.append(InputRecipe(name, Path.cwd(), f"--input {name}", text=str(given)))
+        recipe = InputRecipe(name, Path.cwd(), f"--input {name}", text=str(given))
+        if isinstance(given, Input):
+            recipe = replace(recipe, text="a value from memory", made=given)
+        recipes += recipe.shared_out()
+    refuse_repeats(recipes)
     return tuple(recipes)
 
 
@@ -154,11 +157,3 @@ def _param(name: str, given: object, inputs: Sequence[InputRecipe]) -> Param:
             return Param(items[0])
         numbers = values.numbers(given)
         return Param(numbers[0] if all(isinstance(n, int) for n in numbers) else float(numbers[0]))
-
-
-def _saved_dtype(inputs: Sequence[InputRecipe], params: Mapping[str, Scalar]) -> str:
-    """Data saved in single precision is measured in it, unless --dtype says otherwise."""
-    made = [recipe.at(params) for recipe in inputs if recipe.array_file()]
-    saved = {inspect_array(item.path, item.key).dtype for item in made if item.path}
-    reals = {"float32" if dtype == "complex64" else dtype for dtype in saved if dtype[0] in "fc"}
-    return reals.pop() if len(reals) == 1 and reals <= set(settings.DTYPES) else "float64"

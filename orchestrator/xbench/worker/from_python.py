@@ -7,10 +7,9 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
-import numpy as np
-
 from .channel import Message
 from .loading import UnavailableError, UsageError
+from .values.bridge import for_julia, from_julia
 
 
 def load_julia(request: Message) -> ModuleType:
@@ -36,9 +35,4 @@ def load_julia(request: Message) -> ModuleType:
 
 
 def _returning_numpy(function: Callable[..., Any], julia_array: type) -> Callable[..., Any]:
-    def convert(result: Any) -> Any:
-        if isinstance(result, tuple):
-            return tuple(map(convert, result))
-        return np.asarray(result) if isinstance(result, julia_array) else result
-
-    return lambda *arguments: convert(function(*arguments))
+    return lambda *arguments: from_julia(function(*map(for_julia, arguments)), julia_array)

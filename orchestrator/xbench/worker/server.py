@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from . import audit, frameworks, policies, values
+from . import audit, frameworks, makers, policies, values
 from .background import Watch, confirm
 from .changes import describe_changes, find_changes, plan_restoring, watch_prepared
 from .channel import Channel, Message
@@ -185,10 +185,7 @@ class Server:
         return {**described, **host, "device": device, "peak_bytes": peak}
 
     def make_input(self, request: Message) -> Message:
-        make = find_function(load_code(request), request["function"])
-        rng = np.random.default_rng(request["seed"])
-        made = make(rng, np.dtype(request["dtype"]), **request["params"])
-        return {"value": values.write(made, request["save"])}
+        return {"value": makers.make_input(request)}
 
     def check(self, request: Message) -> Message:
         check = find_function(load_code(request), request["function"])

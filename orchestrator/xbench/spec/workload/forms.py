@@ -28,7 +28,7 @@ def read_forms(workload: str, file: WorkloadFile, source: Source) -> tuple[Form,
         _accepted(file.accept)
     with about(source.where("output")):
         for output in file.output:
-            known_name(output, list(file.inputs), "input")
+            known_name(output, file.input_names, "input")
     forms = []
     for name, table in file.variants.items():
         modes = [mode for mode in settings.MODES if getattr(table, mode)]
@@ -101,7 +101,7 @@ class _Reader:
             accept = self.file.accept | _accepted(self.table.accept | self.own.accept)
         with self.at("output"):
             for output in (outputs := self.get("output") or self.file.output):
-                known_name(output, list(self.file.inputs), "input")
+                known_name(output, self.file.input_names, "input")
         variant = Variant(
             name=self.name,
             language=language,

@@ -8,7 +8,7 @@ from xbench.errors import XbenchError
 from xbench.model.cases import Check, Scalar
 from xbench.spec import settings
 from xbench.spec.files import Source, read_toml
-from xbench.spec.inputs import InputRecipe
+from xbench.spec.inputs import InputRecipe, input_names, refuse_repeats
 from xbench.spec.locations import displayed, existing_file
 from xbench.spec.problems import about
 from xbench.spec.values import word
@@ -40,7 +40,9 @@ def load_workload(path: Path) -> Workload:
             for name, preset in file.presets.items()
         },
         inputs=tuple(
-            _input(name, table, source, "inputs", name) for name, table in file.inputs.items()
+            recipe
+            for name, table in file.inputs.items()
+            for recipe in _input(name, table, source, "inputs", name).shared_out()
         ),
         forms=read_forms(path.stem, file, source),
         baseline=_preference(file.baseline, file, source, "baseline"),
@@ -48,8 +50,10 @@ def load_workload(path: Path) -> Workload:
         check=_check(file, source),
         gradient=_gradient(file, params, source),
     )
+    with about(source.where("inputs")):
+        refuse_repeats(workload.inputs)
     for recipe in workload.inputs:
-        if not recipe.array_file():  # --input may stand in for a data file that is absent
+        if not recipe.reads_file():  # --input may stand in for a data file that is absent
             recipe.at(workload.defaults)
     if workload.gradient:
         workload.gradient.incoming.at(workload.defaults)
@@ -130,7 +134,7 @@ def _input(name: str, table: InputTable, source: Source, *keys: str) -> InputRec
         text = table.source if isinstance(table.source, str) else None
         plain = table.value if table.source is None else table.source
         return InputRecipe(
-            name=settings.identifier(name),
+            name=",".join(map(settings.identifier, input_names(name))),
             folder=source.folder_of(*keys),
             where=where,
             text=text,
@@ -165,10 +169,10 @@ def _gradient(
     if table is None:
         return None
     with about(source.where("gradient", "wrt")):
-        wrt = tuple(known_name(name, list(file.inputs), "input") for name in table.wrt)
+        wrt = tuple(known_name(name, file.input_names, "input") for name in table.wrt)
         if not wrt or len(set(wrt)) < len(wrt):
             raise XbenchError("name each input to differentiate by, once.")
-    if "incoming" in file.inputs:
+    if "incoming" in file.input_names:
         raise source.error(["inputs", "incoming"], "that name is the gradient's. Choose another.")
     incoming = table.incoming or InputTable.model_validate({"from": "normal()"})
     small = _param_values(table.small, params, source, "gradient", "small")

@@ -8,6 +8,7 @@ from pydantic import Field, PlainValidator
 from xbench.model.cases import Scalar
 from xbench.model.frameworks import Framework
 from xbench.spec.files import Table, Words, WrittenWhole, shorthand_for
+from xbench.spec.inputs import input_names
 from xbench.spec.values import MAX_INTEGER, shown
 
 
@@ -115,3 +116,7 @@ class WorkloadFile(Table):
     gradient: GradientTable | None = None
     accept: dict[str, str] = Field(default={})
     variants: dict[str, VariantTable]
+
+    @property
+    def input_names(self) -> list[str]:
+        return [name for key in self.inputs for name in input_names(key)]

@@ -12,18 +12,26 @@ from typing import Any
 from ..channel import Message
 from ..discovery import discover
 from .dense import array_description
+from .descriptions import fingerprint, numbers_in, relocated, shrunk, with_numbers
+from .inputs import write_input
 from .kind import equal, read, read_output, register, restore, size_bytes, write_into
 from .sequence import leaves
 
 __all__ = [
     "array_description",
     "equal",
+    "fingerprint",
     "leaves",
+    "numbers_in",
     "read",
     "read_output",
+    "relocated",
     "restore",
+    "shrunk",
     "size_bytes",
+    "with_numbers",
     "write",
+    "write_input",
 ]
 
 register(discover(__name__, "KIND"))

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import date
 from itertools import accumulate, chain, islice
 from operator import attrgetter, itemgetter
 from typing import Any, BinaryIO
@@ -14,25 +15,42 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from ..channel import Message
-from .kind import Upload, read, size_bytes, write_into
+from .dates import date_array
+from .evaluation import in_order
+from .kind import InputFile, Upload, read, read_output, size_bytes, write_into
 
 FEW = 32  # a collection of no more items has a description for each
+STRING_BYTES = 32  # beside its characters: Julia takes less, and Python more
 FEW_ARRAYS = 4096  # likewise, where arrays are among them
 
 
 def is_short(items: Any) -> bool:
     if len(items) <= FEW:
         return True
-    return len(items) <= FEW_ARRAYS and any(getattr(item, "ndim", 0) for item in items)
+    return len(items) <= FEW_ARRAYS and _has_arrays(items)
+
+
+def needs_column(items: Any, file: BinaryIO) -> bool:
+    """A short input goes as a column too, which gives its items one type in Julia."""
+    return not is_short(items) or (isinstance(file, InputFile) and not _has_arrays(items))
+
+
+def _has_arrays(items: Any) -> bool:
+    return any(getattr(item, "ndim", 0) for item in items)
 
 
 def field_names(value: Any) -> Sequence[str] | None:
-    """The fields of a named tuple or a dataclass."""
+    """The fields of a record: a named tuple, a dataclass, or an object that is only its fields."""
     if isinstance(value, tuple):
         return getattr(value, "_fields", None)
-    if dataclasses.is_dataclass(value):
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return [field.name for field in dataclasses.fields(value)]
-    return None
+    if callable(value) or isinstance(value, Iterable) or hasattr(value, "__array__"):
+        return None
+    slots = [name for kind in type(value).__mro__ for name in getattr(kind, "__slots__", ())]
+    names = [*getattr(value, "__dict__", ()), *(name for name in slots if name != "__weakref__")]
+    is_open = all(not name.startswith("_") and hasattr(value, name) for name in names)
+    return names if names and is_open else None
 
 
 def write_column(items: list[Any], file: BinaryIO) -> Message:
@@ -55,20 +73,37 @@ def _form(items: list[Any], file: BinaryIO) -> Message:
         return _texts("integer", [f"{item:x}" for item in items], file)
     if isinstance(first, str):
         return _texts("text", items, file)
-    if names := field_names(first):
-        return _nested("rows", (map(attrgetter(n), items) for n in names), file, names=list(names))
+    if isinstance(first, (bytes, bytearray)):
+        return _encoded("bytes", items, file)
+    if isinstance(first, (date, np.datetime64)):
+        return {"form": "whole", "value": write_into(date_array(items), file)}
+    if (names := field_names(first)) and _share_fields(items, names):
+        fields = (map(attrgetter(name), items) for name in names)
+        return _nested("rows", fields, file, names=list(names), record=True)
     if isinstance(first, Mapping):
         return _mappings(items, file)
     if isinstance(first, (set, frozenset)):
-        return _sequences(list(map(sorted, items)), file)
+        return {**_sequences(list(map(in_order, items)), file), "sets": True}
     if isinstance(first, (tuple, list)) or (
-        isinstance(first, np.ndarray) and all(item.ndim and item.size <= FEW for item in items)
+        isinstance(first, np.ndarray) and all(_is_small(item, file) for item in items)
     ):
         return _sequences(items, file)
     described = [write_into(item, file) for item in items]
     if len({each["kind"] for each in described}) == 1 and described[0].keys() == {"kind", "text"}:
         return _texts(described[0]["kind"], [each["text"] for each in described], file)
     return {"form": "each", "items": described}
+
+
+def _share_fields(items: list[Any], names: Sequence[str]) -> bool:
+    declared = isinstance(items[0], tuple) or dataclasses.is_dataclass(items[0])
+    return declared or all(field_names(item) == names for item in items)
+
+
+def _is_small(array: Any, file: BinaryIO) -> bool:
+    """An input matrix must stay one, and not become a list of its rows."""
+    return bool(
+        array.ndim == 1 if isinstance(file, InputFile) else array.ndim and array.size <= FEW
+    )
 
 
 def _sequences(items: list[Any], file: BinaryIO) -> Message:
@@ -97,7 +132,10 @@ def _integers(values: Iterable[int], file: BinaryIO) -> Message:
 
 
 def _texts(kind: str, texts: list[str], file: BinaryIO) -> Message:
-    encoded = [text.encode(errors="surrogatepass") for text in texts]
+    return _encoded(kind, [text.encode(errors="surrogatepass") for text in texts], file)
+
+
+def _encoded(kind: str, encoded: list[bytes], file: BinaryIO) -> Message:
     joined = write_into(np.frombuffer(b"".join(encoded), np.uint8), file)
     lengths = _integers(map(len, encoded), file)
     return {"form": "texts", "of": kind, "bytes": joined, "lengths": lengths}
@@ -109,12 +147,16 @@ def read_column(column: Message, upload: Upload) -> list[Any]:
         return [None] * int(column["length"])
     if form == "each":
         return [read(item, upload) for item in column["items"]]
+    if form == "whole":
+        return list(read_output(column["value"]))
     if form == "numbers":
         array = read(column["array"])
         narrow = array.dtype.name in ("float16", "float32", "complex64")  # Python has no such type
         return list(array if narrow else array.tolist())
     if form == "texts":
         joined, kind = read(column["bytes"]).tobytes(), column["of"]
+        if kind == "bytes":
+            return [joined[start:end] for start, end in _spans(column)]
         if joined.isascii():  # decoding once is several times quicker
             whole = joined.decode()
             texts = [whole[start:end] for start, end in _spans(column)]
@@ -157,4 +199,6 @@ def _frozen(item: Any) -> Any:
 def column_bytes(column: Message) -> int:
     """Roughly the memory that the items take."""
     inner = sum(map(column_bytes, column.get("columns", ())))
+    if "bytes" in column:
+        inner += size_bytes(column["bytes"]) + STRING_BYTES * int(column["length"])
     return 8 * int(column["length"]) + inner + sum(map(size_bytes, column.get("items", ())))

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ..channel import Message
 from ..frameworks.framework import Framework
-from .kind import Kind, Upload
+from .kind import InputFile, Kind, Upload
 
 _NUMBERS = (int, float, complex, np.number, np.bool_, np.ndarray)
 LARGE_INTEGER = 2**31  # among floats, an error in one so large could pass for rounding
@@ -22,7 +22,7 @@ class Dense(Kind):
     generality = 1
 
     def write(self, value: Any, file: BinaryIO) -> Message | None:
-        array = _numeric(value)
+        array = numeric(value, isinstance(file, InputFile))
         if array is None:
             return None
         # Python's own floats have one width, so they say nothing of the precision used.
@@ -36,7 +36,7 @@ class Dense(Kind):
         return _mapped(description)
 
     def equal(self, value: Any, description: Message, framework: Framework) -> bool:
-        now = framework.download(value) if framework.is_array(value) else _numeric(value)
+        now = framework.download(value) if framework.is_array(value) else numeric(value)
         if now is None or now.dtype.kind not in "biufc" or isinstance(value, (int, float)):
             return super().equal(value, description, framework)
         before = _mapped(description)
@@ -98,13 +98,20 @@ def array_description(
     return {**where, "dtype": dtype.name, "shape": list(shape), "order": order}
 
 
-def _numeric(value: Any) -> NDArray[Any] | None:
+def numeric(value: Any, as_input: bool = False) -> NDArray[Any] | None:
     """`value` as an array of numbers, if that loses nothing. A tuple's items may differ in type."""
-    innermost = _innermost(value) if isinstance(value, list) else [value]
+    is_long = isinstance(value, (np.ndarray, np.generic)) and value.dtype.char in "gG"
+    if as_input and (is_long or (hasattr(value, "mask") and isinstance(value, np.ndarray))):
+        return None
+    nested = (list,) if as_input else (list, tuple)
+    innermost = _innermost(value, nested) if isinstance(value, list) else [value]
     types = set(map(type, innermost))
     if not all(issubclass(kind, (*_NUMBERS, list, tuple)) for kind in types):
         return None
-    if isinstance(value, tuple):
+    holds_others = isinstance(value, list) and any(
+        issubclass(k, (tuple, np.ndarray)) for k in types
+    )
+    if isinstance(value, tuple) or (as_input and holds_others):
         return None
     try:
         array = np.asarray(value)
@@ -118,8 +125,8 @@ def _numeric(value: Any) -> NDArray[Any] | None:
     return array if array.dtype.kind in "biufc" else None
 
 
-def _innermost(items: list[Any]) -> list[Any]:
-    while items and all(issubclass(kind, (list, tuple)) for kind in set(map(type, items))):
+def _innermost(items: list[Any], nested: tuple[type, ...]) -> list[Any]:
+    while items and all(issubclass(kind, nested) for kind in set(map(type, items))):
         items = list(chain.from_iterable(items))
     return items
 

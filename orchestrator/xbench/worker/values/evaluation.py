@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import array
 import numbers
+from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
@@ -28,12 +30,25 @@ def evaluated(value: Any) -> Any:
     if hasattr(value, "__array__"):
         return np.asarray(value)
     if isinstance(value, (set, frozenset)):
-        return sorted(value)
+        return in_order(value)
     if isinstance(value, Iterable):
         return list(value)
     if callable(value):
         return evaluated(value())
     with suppress(ValueError, TypeError, RuntimeError):
-        if (array := np.asarray(value)).dtype.kind in "biufc":  # a buffer, such as ctypes has
-            return array
+        if (buffer := np.asarray(value)).dtype.kind in "biufc":  # such as ctypes has
+            return buffer
     return value
+
+
+def is_stored(value: Any) -> bool:
+    """Whether evaluating it loses nothing."""
+    is_array = any(framework.is_array(value) for framework in frameworks.loaded())
+    return is_array or isinstance(value, (range, deque, array.array))
+
+
+def in_order(members: Iterable[Any]) -> list[Any]:
+    try:
+        return sorted(members)
+    except TypeError:
+        return sorted(members, key=repr)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import tempfile
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -12,9 +13,16 @@ from numpy.typing import NDArray
 
 from ..channel import Message
 from ..frameworks.framework import Framework
-from .evaluation import evaluated
+from .evaluation import evaluated, is_stored
 
 Upload = Callable[[NDArray[Any]], Any]
+
+
+class InputFile(io.BufferedWriter):
+    """Where an input is written, which must keep its type. A result need only compare rightly."""
+
+    def __init__(self, path: str) -> None:
+        super().__init__(io.FileIO(path, "w"))
 
 
 class Kind:
@@ -76,7 +84,11 @@ def register(kinds: Iterable[Kind]) -> None:
 
 
 def write_into(value: Any, file: BinaryIO) -> Message:
-    description = _offer(value, file) or _offer(value := evaluated(value), file)
+    if description := _offer(value, file):
+        return description
+    if isinstance(file, InputFile) and not is_stored(value):
+        raise TypeError(f"there is no counterpart of a {type(value).__name__}")
+    description = _offer(value := evaluated(value), file)
     if description is None:
         raise TypeError(
             f"a {type(value).__name__} cannot be checked. "

@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 
 from ..channel import Message
 from ..frameworks.framework import Framework
-from .columns import column_bytes, field_names, is_short, read_column, write_column
+from .columns import column_bytes, field_names, is_short, needs_column, read_column, write_column
 from .kind import Kind, Upload
 
 
@@ -16,7 +16,9 @@ class List(Kind):
     generality = 2
 
     def write(self, value: Any, file: BinaryIO) -> Message | None:
-        if not isinstance(value, (list, tuple)) or is_short(value) or field_names(value):
+        if not isinstance(value, (list, tuple)) or field_names(value):
+            return None
+        if is_short(value) if isinstance(value, tuple) else not needs_column(value, file):
             return None
         column = write_column(list(value), file)
         return {"kind": self.name, "column": column, "tuple": isinstance(value, tuple)}

@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 
 from ..channel import Message
 from ..frameworks.framework import Framework
-from .columns import as_keys, column_bytes, is_short, read_column, write_column
+from .columns import as_keys, column_bytes, is_short, needs_column, read_column, write_column
 from .kind import Kind, Upload, write_into
 
 
@@ -20,10 +20,10 @@ class KeysAndValues(Kind):
         if not isinstance(value, Mapping):
             return None
         items = list(value.values())
-        if not is_short(items):
-            values = write_column(items, file)
-        elif all(isinstance(key, str) for key in value):
+        if is_short(items) and all(isinstance(key, str) for key in value):
             return None  # a record, which is a sequence with names
+        if needs_column(items, file):
+            values = write_column(items, file)
         else:
             described = [write_into(item, file) for item in items]
             values = {"form": "each", "length": len(items), "items": described}

@@ -11,7 +11,7 @@ import numpy as np
 from ..channel import Message
 from ..frameworks.framework import Framework
 from .columns import FEW_ARRAYS, field_names
-from .kind import Kind, Upload, equal, read, read_output, restore, size_bytes, write_into
+from .kind import InputFile, Kind, Upload, equal, read, read_output, restore, size_bytes, write_into
 
 
 class Sequence(Kind):
@@ -22,11 +22,15 @@ class Sequence(Kind):
         fields = _fields(value)
         if fields is not None:
             items = [write_into(item, file) for item in fields.values()]
-            return {"kind": self.name, "names": [str(name) for name in fields], "items": items}
+            named = {"names": [str(name) for name in fields], "record": fields is not value}
+            return {"kind": self.name, **named, "items": items}
         if isinstance(value, np.ndarray):  # not of numbers
+            if value.dtype.char in "gGm" and isinstance(file, InputFile):
+                raise TypeError(f"there is no counterpart of an array of {value.dtype}")
             return write_into(value.tolist(), file)
         if isinstance(value, (tuple, list)):
-            return {"kind": self.name, "items": [write_into(item, file) for item in value]}
+            items = [write_into(item, file) for item in value]
+            return {"kind": self.name, "items": items, "list": isinstance(value, list)}
         return None
 
     def read(self, description: Message, upload: Upload) -> Any:
