@@ -7,6 +7,10 @@ from difflib import get_close_matches
 class XbenchError(Exception):
     """Bad usage, bad input or an unusable machine. The message names the cause and the fix."""
 
+    def _render_traceback_(self) -> list[str]:
+        """What IPython shows in place of xbench's frames."""
+        return [f"XbenchError: {self}"]
+
 
 def suggest(word: str, choices: Iterable[str]) -> str:
     """A sentence that offers the nearest choice, or else lists them."""

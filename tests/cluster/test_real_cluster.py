@@ -151,7 +151,7 @@ def test_a_function_and_an_array_in_memory_travel_with_the_module_that_they_use(
         "def f(x):\n"
         "    assert kit.is_a_copy()\n"
         "    return x.sum()\n"
-        "xbench.compare(f, inputs={'x': 'uniform(9)'}, quick=True, scheduler=sys.argv[1])\n"
+        "xbench.compare(f, inputs={'x': numpy.ones(9)}, quick=True, scheduler=sys.argv[1])\n"
     )
     (tmp_path / "main.py").write_text(script)
     finish(lab.net.start("main.py", lab.net.address, env=lab.using("caller"), cwd=tmp_path))

@@ -113,9 +113,15 @@ def test_a_function_with_no_text_runs_and_is_stored_as_bytecode(script):
         g.__code__ = g.__code__.replace(co_name="f", co_qualname="f")
         first, second = (source for _, _, source in look(f, g))
         print(first.sha256 != second.sha256, "kept no source for f" in first.text)
-        print(xbench.compare(f, inputs={"x": "uniform(9)"}, quick=True)["f"].status)
+        result = xbench.compare(f, inputs={"x": "uniform(9)"}, quick=True)
+        print(result["f"].status)
+        sys.modules["pandas"] = None
+        try:
+            result.to_pandas()
+        except xbench.XbenchError as error:
+            print(str(error).partition(".")[0])
     """)
-    assert printed == ["True True", "ok"]
+    assert printed == ["True True", "ok", "to_pandas() needs pandas"]
 
 
 def test_numba_compiles_again_in_the_first_call_however_warm_the_caller_is(script):

@@ -11,7 +11,8 @@ from typing import Any
 
 from xbench.commands.placement import Placement
 from xbench.errors import XbenchError
-from xbench.model.cases import Case, Function, Variant, is_expression
+from xbench.measure.saved_inputs import saved_input
+from xbench.model.cases import Case, Function, Input, Variant, is_expression
 from xbench.report.notebook import in_kernel
 from xbench.runtimes.python import default_python
 from xbench.runtimes.scratch import no_room, scratch_folder
@@ -20,7 +21,6 @@ from xbench.spec.callables.listing import described
 from xbench.spec.callables.variant import callable_variant
 from xbench.spec.cases import build_cases
 from xbench.spec.in_memory import JuliaTarget, PythonTarget, TextInput
-from xbench.spec.inputs import InputRecipe
 from xbench.spec.options import Options
 from xbench.spec.problems import about
 
@@ -48,8 +48,8 @@ def staged(
             cases = build_cases(ready, given)
         except XbenchError as error:
             raise _with_advice_on_text(error, inputs) from None
-        if variants or any(isinstance(each, InputRecipe) for each in inputs.values()):
-            command = _call(verb, ready, given)
+        if variants or any(isinstance(each, Input) for each in inputs.values()):
+            command = _call(verb, ready, options)
             yield [replace(case, command=command) for case in cases], command
         else:
             yield cases, cases[0].command if len(cases) == 1 else f"xbench.{verb}{tuple(ready)}"
@@ -93,7 +93,7 @@ def _input(name: str, value: object, folder: Path) -> object:
     written = type(value) in (str, bool, int) or (type(value) is float and math.isfinite(value))
     if written or isinstance(value, Path):
         return value
-    return value.text if isinstance(value, TextInput) else value
+    return saved_input(name, value.text if isinstance(value, TextInput) else value, folder)
 
 
 def _with_advice_on_text(error: XbenchError, inputs: Mapping[str, object]) -> XbenchError:
@@ -107,15 +107,15 @@ def _call(verb: str, targets: Sequence[str | Variant], options: Options) -> str:
     """As a comment, since no shell can run it again."""
     words = [f"<{each.name}>" if isinstance(each, Variant) else repr(each) for each in targets]
     for option, value in options.given().items():
-        if isinstance(value, Mapping):
+        if option == "inputs" and isinstance(value, Mapping):
             items = ", ".join(f"{name!r}: {_shown(each)}" for name, each in value.items())
             words.append(f"{option}={{{items}}}")
         else:
-            words.append(f"{option}={_shown(value)}")
+            words.append(f"{option}={value!r}")
     return " ".join(f"# From Python's memory: xbench.{verb}({', '.join(words)})".split())
 
 
 def _shown(value: object) -> str:
-    if isinstance(value, InputRecipe):
-        return f"<{value.text}>"
-    return repr(os.fspath(value) if isinstance(value, Path) else value)
+    if isinstance(value, str | int | float | Path):
+        return repr(os.fspath(value) if isinstance(value, Path) else value)
+    return f"<{described(value)}>"

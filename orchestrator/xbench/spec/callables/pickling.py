@@ -4,6 +4,7 @@ import functools
 import marshal
 import pickle
 import sys
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from types import CodeType
@@ -43,7 +44,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         if kind == "DUFunc" and not value._frozen:
             # numba would compile the types that it has met while loading, not in the first call.
             options = {"identity": value.identity, "targetoptions": dict(value.targetoptions)}
-            return functools.partial(type(value), **options), (value.__wrapped__,)
+            make: Callable[..., object] = type(value)
+            return functools.partial(make, **options), (value.__wrapped__,)
         return super().reducer_override(value)
 
 
