@@ -49,7 +49,7 @@ class Tracer:
         sys._getframe().f_trace_opcodes = True  # Python 3.12 looks for one before it begins
         while frame:
             if is_own(frame.f_code.co_filename):
-                frame.f_trace = self._enter(frame, "resume", None)
+                self._enter(frame, "resume", None)
             frame = frame.f_back
         sys.settrace(self._enter)
 
@@ -67,6 +67,7 @@ class Tracer:
             current.entries += LIBRARY_ENTRY
             current.below = current.below or code
             return None
+        frame.f_trace = step  # first, or Python 3.13 misses the instructions of a first call
         frame.f_trace_opcodes, frame.f_trace_lines = True, False
         self.current.calls_own |= event == "call"
         step(frame, event, None)
