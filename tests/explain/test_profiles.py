@@ -122,8 +122,13 @@ def test_an_expression_is_its_own_line(subject):
 
 
 def test_an_inlined_closure_in_an_included_file_is_found(subjects):
-    hottest = subjects("julia").profile("elsewhere").sites[0]
-    assert (Path(hottest.file).name, hottest.line, hottest.callee) == ("included.jl", 1, "exp")
+    profile = subjects("julia").profile("elsewhere")
+    assert marked(profile, "inlined") > 0.8
+    assert ("included.jl", "exp") in {(Path(site.file).name, site.callee) for site in profile.sites}
+
+
+def test_a_call_whose_line_llvm_lost_is_put_back_at_it(subjects):
+    assert marked(subjects("julia").profile("outer"), "outer") > 0.9
 
 
 def test_time_in_blas_goes_to_the_line_that_called_it(subjects):

@@ -4,6 +4,7 @@ const Frame = Base.StackTraces.StackFrame
 const HERE = joinpath(dirname(@__DIR__), "")
 const MOST_BELOW = 24 # frames, half from each end
 const MOST_CALLERS = 6
+const CALLING_LINES = Dict{Tuple{Core.MethodInstance, Any}, Int}()
 const SOURCES = Dict{String, Vector{String}}() # each file's lines
 
 "A line of the user's, the frames below it from the outermost, and the user's lines above it."
@@ -48,10 +49,44 @@ function place(frames::Vector{Frame})
     file = file_name(frames[at].file)
     return Placed(
         is_own(file) ? file : something(Base.find_source_file(file), file)::String,
-        frames[at].line,
+        at > 1 ? calling_line(frames[at], frames[at - 1]) : frames[at].line,
         frames[(at - 1):-1:1],
         first(unique!(callers), MOST_CALLERS),
     )
+end
+
+"LLVM may lose a call's line, and then gives the method's first. The compiler's output has it."
+function calling_line(caller::Frame, called::Frame)
+    outer, inner = instance_of(caller.linfo), instance_of(called.linfo)
+    (outer === nothing || called.inlined || called.from_c) && return caller.line
+    method = outer.def
+    method isa Method && method.line == caller.line || return caller.line
+    wanted = something(inner, called.func)
+    return get!(CALLING_LINES, (outer, wanted)) do
+        dynamic(invoking_line, outer, wanted, caller.line)::Int
+    end
+end
+
+function instance_of(@nospecialize(code))
+    instance = code isa Core.CodeInstance ? code.def : code
+    return instance isa Core.MethodInstance ? instance : nothing
+end
+
+"The one line that invokes `wanted`, a method instance or a name; or else `otherwise`."
+function invoking_line(outer::Core.MethodInstance, @nospecialize(wanted), otherwise::Int)
+    lines = Set{Int}()
+    for (code, _) in Base.code_typed_by_type(outer.specTypes; debuginfo = :source)
+        code isa Core.CodeInfo || continue
+        for (index, statement) in enumerate(code.code)
+            Meta.isexpr(statement, :invoke) || continue
+            target = instance_of((statement::Expr).args[1])
+            target === nothing && continue
+            target === wanted || (target.def::Method).name === wanted || continue
+            places = statement_lines(code, index)
+            isempty(places) || push!(lines, places[1][2])
+        end
+    end
+    return length(lines) == 1 ? first(lines) : otherwise
 end
 
 """

@@ -53,6 +53,10 @@ function sampled_stacks(data::Vector{UInt})
         end
         start = stop + 1
     end
+    # A library's line serves only for a function that has none of the user's.
+    if any(sample -> is_own(sample.file), samples)
+        filter!(sample -> isempty(sample.file) || is_own(sample.file), samples)
+    end
     totals = Dict{String, Message}()
     for sample in reattached(samples)
         add!(totals, describe_stack(sample), "weight" => 1.0)
@@ -109,6 +113,7 @@ end
 
 function is_overhead(frame::Frame)
     frame.from_c || return false
+    occursin("libLLVM", String(frame.file)) && return true
     return endswith(
         String(frame.func),
         r"jl_gc_collect|jl_compile_method_internal|gc_threadfun",

@@ -10,10 +10,10 @@ end
 
 function loops(x)
     total = 0.0
-    for _ in 1:3
-        total += sum(v -> cos(v + total), x) # thrice
+    for k in 1:3
+        total += sum(v -> cos(v + k / 1000), x) # thrice
     end
-    return total + sum(v -> cos(v + 1), x) # once
+    return total + sum(v -> cos(v + 0.002), x) # once
 end
 
 tiny(x) = cos(x[1]) + sin(x[2]) # tiny
@@ -63,4 +63,12 @@ function on_captured(x)
     total = 0.0
     foreach(v -> total += v, x) # captured
     return total
+end
+
+function outer(x)
+    a = reshape(x[1:10_000], 100, 100)
+    for k in 1:99
+        a[k:end, k:end] -= a[k:end, k] * a[k, k:end]' # outer
+    end
+    return a
 end
