@@ -49,6 +49,7 @@ class Evidence:
     # Under `explain`.
     profile: Profile | None = None
     causes: tuple[Cause, ...] = ()
+    unexplained_share: float | None = None
 
     @property
     def timed(self) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 
 from xbench.analysis.accuracy import WIDENED_ERROR
 from xbench.analysis.case_evidence import CaseEvidence
+from xbench.analysis.causes.closing import explanation_of
 from xbench.analysis.evidence import Evidence
 from xbench.analysis.findings import findings_for
 from xbench.analysis.findings.context import Context
@@ -97,7 +98,9 @@ def to_comparison(state: CaseEvidence, machine: Machine) -> Comparison:
         command=case.command,
         notes=tuple(_notes(state, context)),
     )
-    return replace(comparison, summary=summary_of(comparison))
+    return replace(
+        comparison, summary=summary_of(comparison), explanation=explanation_of(comparison)
+    )
 
 
 def _asked_policies(case: Case) -> dict[str, Scalar]:
@@ -177,6 +180,7 @@ def _result(state: CaseEvidence, evidence: Evidence, context: Context) -> Varian
         slices=tuple(_slices(evidence)),
         profile=profile_lines(evidence.profile),
         causes=evidence.causes,
+        unexplained_share=evidence.unexplained_share,
     )
 
 

@@ -1,6 +1,7 @@
 """Finds out why each variant takes its time: once a case, after all of its timing."""
 
 from xbench.analysis.findings.runtime import is_collection_heavy
+from xbench.measure.experiments import find_causes
 from xbench.measure.helper import Helper
 from xbench.measure.pool import WorkerPool
 from xbench.measure.profiles import find_garbage, take_profiles
@@ -14,6 +15,7 @@ def explain(state: CaseState, sides: list[Side], pool: WorkerPool, helper: Helpe
     """`sides` are those of the last replicate. Nothing here may end a variant: it has its time."""
     sides = [side for side in sides if side.evidence.timed and _rebind(state, side)]
     take_profiles(state, sides)
+    find_causes(state, sides, helper)
 
 
 def name_garbage(state: CaseState, sides: list[Side]) -> None:

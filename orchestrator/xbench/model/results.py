@@ -94,6 +94,7 @@ class VariantResult:
     origin: str | None = None  # an ad hoc target's folder and interpreter; part of its series
     profile: tuple[ProfileLine, ...] = ()  # under `explain`, the hottest first
     causes: tuple[Cause, ...] = ()  # under `explain`, the weightiest first
+    unexplained_share: float | None = None  # under `explain`, of its time, by its causes
 
 
 @dataclass(frozen=True)
@@ -148,6 +149,7 @@ class Comparison:
     maths: str = ""
     command: str = ""
     summary: str = ""  # the closing sentences
+    explanation: str = ""  # under `explain`: who is ahead, mainly why, and what to try first
     notes: tuple[str, ...] = ()
     fingerprint: str | None = None  # of a suite's case: its code and options, for --resume
 

@@ -1,0 +1,262 @@
+"""Tells what kind of work a Python site does, from its callee, its operands and its time."""
+
+import math
+import re
+from typing import Literal
+
+from xbench.analysis.causes.advisor import Advice, Observed, Portion
+from xbench.model.explanations import Operand, Site
+
+BYTECODE = Advice(
+    "interpreter",
+    "the interpreter runs a loop one value at a time",
+    "Write the loop as operations on whole arrays or, where a step needs the last one's result, "
+    "compile it with numba's `@njit`.",
+    speedup=30,
+)
+OBJECTS = Advice(
+    "interpreter",
+    "the interpreter runs a loop over Python objects",
+    "Keep numbers in arrays, which NumPy or numba can loop over; for text and containers, hand "
+    "the loop to a built-in such as `str.join`, `sorted` or `collections.Counter`.",
+)
+MAPPED = Advice(
+    "interpreter",
+    "`{name}` calls Python code for each element or row",
+    "Write that function with operations on whole arrays, with `np.where` for its branches.",
+    speedup=30,
+)
+MANY_CALLS = Advice(
+    "call-overhead",
+    "each call such as `{name}` has a fixed cost, and too little data to repay it",
+    "Make one call on all the rows in place of one for each, or compile the loop with numba's "
+    "`@njit`.",
+    speedup=30,
+)
+FEW_CALLS = Advice(
+    "call-overhead",
+    "each call such as `{name}` has a fixed cost, and too little data to repay it",
+    "Pass many inputs at once along a new axis, or compile the function with numba's `@njit`.",
+)
+PASSES = Advice(
+    "temporaries",
+    "each operator makes its own pass over memory, into a temporary array",
+    "Fuse them into one loop with numba's `@njit` or `torch.compile`, or reuse arrays with `out=` "
+    "and `+=`.",
+    speedup=4,
+)
+EXPANDED = Advice(
+    "temporaries",
+    "broadcasting builds temporary arrays far larger than the inputs and the answer",
+    "Contract without them, by `@`, `einsum` or SciPy's `cdist`, or loop under numba's `@njit`.",
+    speedup=10,
+)
+GROWING = Advice(
+    "temporaries",
+    "`{name}` copies the whole array each time that it grows",
+    "Append the parts to a list and join them once, or fill an array that is allocated once.",
+    speedup=30,
+)
+MATH = Advice(
+    "scalar-math",
+    "`{name}` is slow for each element, since a library has SIMD versions of only some functions, "
+    "types and CPUs",
+    "Try the other of NumPy's and torch's `{name}`, or float32 if that is precise enough.",
+)
+NOT_BLAS = Advice(
+    "generic-fallback",
+    "`{name}` misses BLAS, which has no routine for this element type, and runs plain loops",
+    "Convert the operands with `.astype(float)` first.",
+    speedup=15,
+)
+EINSUM = Advice(
+    "generic-fallback",
+    "`einsum` contracts in its own loops, and not through BLAS",
+    "Pass `optimize=True`, or write the product with `@`.",
+    needs_trial=True,
+)
+_COMPARED = "`{name}` draws random numbers, so the generators are being compared"
+LEGACY_RANDOM = Advice(
+    "random-numbers",
+    _COMPARED,
+    "Draw from `np.random.default_rng()`, or pass both sides the same numbers as an input.",
+)
+SINGLE_RANDOM = Advice(
+    "random-numbers",
+    "`{name}` draws random numbers one call at a time",
+    "Draw them all in one call to `np.random.default_rng()`, before the loop.",
+    speedup=30,
+)
+RANDOM = Advice("random-numbers", _COMPARED, "Pass both sides the same numbers as an input.")
+POWER = Advice(
+    "slow-operation",
+    "`{name}` runs the general power routine on each element",
+    "Write a fixed power with `*` and `np.sqrt`.",
+    needs_trial=True,
+)
+INVERSE = Advice(
+    "slow-operation",
+    "`{name}` forms a whole inverse",
+    "Solve with `np.linalg.solve`.",
+    needs_trial=True,
+)
+SEARCH = Advice(
+    "slow-operation",
+    "`{name}` goes through a whole list each time",
+    "Use a `set` or a `dict` to look items up, and a `collections.deque` to take from the front.",
+    speedup=30,
+)
+SPARSE_FORMAT = Advice(
+    "slow-operation",
+    "the sparse matrix is in a format for building, which `{name}` converts or walks each time",
+    "Convert it once, with `.tocsr()`.",
+    speedup=20,
+)
+SPARSE_INDEXING = Advice(
+    "slow-operation",
+    "a sparse matrix is indexed piece by piece",
+    "Work on its `data`, `indices` and `indptr`, and build it in one call of `coo_array`.",
+    speedup=20,
+)
+SCATTER = Advice(
+    "slow-operation", "`{name}` updates one element at a time", "Sum with `np.bincount`.", 3
+)
+
+ELEMENTARY = (
+    r"(?:a|arc)?(?:sin|cos|tan)h?|a(?:rc)?tan2|exp(?:2|m1|it)?|log(?:2|10|1p|addexp)?|erfc?|cbrt"
+)
+_ACTIVATIONS = r"s?elu|gelu|softplus|mish|(?:log)?sigmoid"
+_LIBRARIES = ("numpy", "scipy", "torch", "jax", "pandas")
+_PRODUCTS = ("@", "dot", "matmul", "tensordot", "inner", "matrix_power")
+_OPERATORS = re.compile(r"(?:[-+*/&|<>~]|\*\*|[<>=!]=)=?")
+_CHEAP = re.compile(r"abs|where|m(?:ax|in)imum|clip|clamp|square|sqrt|roll|copy|astype|outer|tile")
+_REDUCTIONS = ("sum", "mean", "min", "max", "any", "all", "norm")
+_JOINS = ("append", "concatenate", "vstack", "hstack", "column_stack", "cat", "concat", "insert")
+SCALAR_NS = 400  # an operator that takes less is working on single numbers
+FIXED_NS = 10_000  # the most that a compiled routine costs before it does any work
+WRAPPED_FIXED_NS = 200_000  # and one with Python code around it, as SciPy's have
+FEW_ELEMENTS = 256
+MANY = 20  # calls from one site
+
+
+def portion(seen: Observed, site: Site) -> Portion:
+    return Portion(site, site.time_share, _work(seen, site), site.callee or "")
+
+
+def _work(seen: Observed, site: Site) -> Advice | Literal["library"]:
+    name, target = (site.callee or "").rpartition(".")[2], site.target or ""
+    if "random" in target.lower() or re.search(
+        r"random\.|^torch\.(rand|normal)", site.callee or ""
+    ):
+        return _random(seen, site)
+    if advice := _slow_container(seen, site, name):
+        return advice
+    if re.search(r"vectorize|frompyfunc|apply(_along_axis)?$|iterrows", f"{target} {site.callee}"):
+        return MAPPED
+    if _is_interpreted(seen, site):
+        plain = ("int", "float", "bool", "complex", "list", "tuple", "range", *_LIBRARIES)
+        numeric = all(each.type.startswith(plain) for each in site.operands)
+        return BYTECODE if numeric else OBJECTS
+    if _is_fixed_cost(seen, site):
+        return MANY_CALLS if site.executions >= MANY else FEW_CALLS
+    return _on_arrays(seen, site, name)
+
+
+def _random(seen: Observed, site: Site) -> Advice:
+    if site.executions >= MANY and seen.each_ns(site) < FIXED_NS:
+        return SINGLE_RANDOM
+    legacy = re.search(r"RandomState|numpy\.random\.[a-z_]+$", site.target or "")
+    return LEGACY_RANDOM if legacy else RANDOM
+
+
+def _slow_container(seen: Observed, site: Site, name: str) -> Advice | None:
+    types = " ".join(each.type for each in site.operands)
+    if re.search(r"sparse\._(lil|dok)", types) and name in ("@", "*", "dot"):
+        return SPARSE_FORMAT
+    if (
+        re.search(r"(lil|dok)(_array|_matrix|\(|')", site.expression or "")
+        and not site.executions > 1
+    ):
+        return SPARSE_FORMAT if _uses_building_format(seen) else None
+    if site.executions < MANY:
+        return None
+    if "scipy.sparse" in types and name in ("[]", "[]=", "getrow", "getcol"):
+        return SPARSE_INDEXING
+    searches = name in ("in", "index", "count", "remove", "pop", "insert")
+    long = any(each.type in ("list", "tuple") for each in site.operands)
+    return SEARCH if searches and long and seen.each_ns(site) > SCALAR_NS else None
+
+
+def _uses_building_format(seen: Observed) -> bool:
+    products = (site for site in seen.profile.sites if site.callee in ("@", "*"))
+    return any(re.search(r"sparse\._(lil|dok)", each.type) for s in products for each in s.operands)
+
+
+def _arrays(site: Site) -> list[Operand]:
+    return [each for each in site.operands if each.dtype and each.shape]
+
+
+def _is_interpreted(seen: Observed, site: Site) -> bool:
+    if (site.target or "").startswith(_LIBRARIES):
+        return False
+    if site.interpreter_share > site.time_share / 2:
+        return True
+    return seen.each_ns(site) < SCALAR_NS and site.executions >= MANY
+
+
+def _is_fixed_cost(seen: Observed, site: Site) -> bool:
+    """Whether most of a call's time does not depend on how much data it is given."""
+    each_ns = seen.each_ns(site)
+    on_arrays = _arrays(site) or (site.target or "").startswith(_LIBRARIES)
+    if not on_arrays or each_ns > (WRAPPED_FIXED_NS if site.chains else FIXED_NS):
+        return False
+    if tiny := seen.experiments.tiny:
+        place = site.file, site.line, site.callee
+        for small in tiny.profile.sites:
+            if (small.file, small.line, small.callee) == place:
+                large = any(math.prod(each.shape) > FEW_ELEMENTS for each in _arrays(small))
+                small_ns = small.time_share * tiny.time_ns / max(small.executions, 1)
+                return small_ns > each_ns / 2 and not large
+    few = all(math.prod(each.shape) <= FEW_ELEMENTS for each in site.operands)
+    return few and (site.allocated_bytes or 0) < 64 * FEW_ELEMENTS * max(site.executions, 1)
+
+
+def _on_arrays(seen: Observed, site: Site, name: str) -> Advice | Literal["library"]:
+    arrays = _arrays(site)
+    if any("sparse" in each.type for each in arrays):
+        return "library"
+    if name in _PRODUCTS:
+        unserved = r"u?int|bool|object|float(16|128)|longdouble"
+        missed = arrays and all(re.match(unserved, each.dtype or "") for each in arrays)
+        return NOT_BLAS if missed and "astype" not in (site.expression or "") else "library"
+    if site.target == "numpy.einsum" and "optimize" not in (site.expression or ""):
+        return EINSUM
+    if name in ("**", "**=", "power", "pow") and not re.search(
+        r"\*\* (2|0\.5)$", site.expression or ""
+    ):
+        return POWER
+    if re.fullmatch(f"{ELEMENTARY}|{_ACTIVATIONS}", name):
+        return MATH
+    if name in _JOINS and re.match(r"\s*([\w.]+)\s*=.*[(\[]\s*\1\b", site.text):
+        return GROWING if site.executions >= MANY else PASSES
+    if (_OPERATORS.fullmatch(name) or name in _REDUCTIONS) and _expands(seen, site):
+        return EXPANDED
+    if _OPERATORS.fullmatch(name) or _CHEAP.fullmatch(name) or name in _JOINS:
+        return PASSES if arrays and _has_temporaries(seen) else "library"
+    others: dict[str, Advice] = {"inv": INVERSE, "at": SCATTER}
+    return others.get(name, "library")
+
+
+def _expands(seen: Observed, site: Site) -> bool:
+    """Whether an operator on this site's line makes an array far larger than the data."""
+    data = seen.input_bytes + seen.output_bytes
+    return any(
+        (each.allocated_bytes or 0) / max(each.executions, 1) > 8 * data > 8 * FEW_ELEMENTS
+        for each in seen.profile.sites
+        if (each.file, each.line) == (site.file, site.line)
+        and _OPERATORS.fullmatch(each.callee or "")
+    )
+
+
+def _has_temporaries(seen: Observed) -> bool:
+    return sum(site.allocated_bytes or 0 for site in seen.profile.sites) > 1.5 * seen.output_bytes
