@@ -127,7 +127,7 @@ def test_a_matrix_that_scipy_saved_is_read_and_scaled_for_second_inputs(given, t
 
 
 def test_a_table_is_read_from_csv_or_parquet(given, tmp_path):
-    (tmp_path / "t [1].csv").write_bytes('\ufeffk;n;day\r\n"é;";1;2024-02-29\r\nb;;\r\n'.encode())
+    (tmp_path / "t [1].csv").write_bytes('\ufeffk;n;day\r\n"é;";1;2024-02-29\r\nb;NA;\r\n'.encode())
     table = given("table(t [1].csv)")
     assert table["k"].tolist() == ["é;", "b"]
     assert table["n"].isna().tolist() == table["day"].isna().tolist() == [False, True]
@@ -135,6 +135,16 @@ def test_a_table_is_read_from_csv_or_parquet(given, tmp_path):
     rows = duckdb.sql("SELECT 1.25 AS price, TIMESTAMPTZ '2024-01-01 01:00+01' AS moment")
     rows.write_parquet(str(tmp_path / "t.parquet"))
     assert given("table('t.parquet')").iloc[0].tolist() == [1.25, pd.Timestamp("2024-01-01")]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [(b"", "no rows"), (b"a,b\n1,2\n  \n3,4\n", "do not split"), (b"a,b\n\xe9,2\n", "UTF-8")],
+)
+def test_a_file_that_is_no_table_is_refused(content, cause, given, tmp_path):
+    (tmp_path / "t.csv").write_bytes(content)
+    with pytest.raises(XbenchError, match=cause):
+        given("table(t.csv)")
 
 
 def test_a_file_is_given_as_its_text_or_its_path(given, tmp_path):

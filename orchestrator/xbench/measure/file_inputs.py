@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 _PARQUET = (".parquet", ".parq", ".pq")
+_MISSING = ["", "NA", "N/A", "n/a", "#N/A", "NULL", "null"]
 _NESTED = ("list", "array", "struct", "map", "union", "interval")
 _AS_THEY_ARE = ("boolean", "float", "double", "date", "varchar", "blob")
 _CASTS = {"decimal": "DOUBLE", "hugeint": "DOUBLE", "uhugeint": "DOUBLE"}
@@ -51,13 +52,22 @@ def read_table(item: Input, dtype: str) -> Table:
             f"Cannot read {item.path} as a table: {cause}. Save it as Parquet, or as CSV in UTF-8 "
             "with as many fields in each row as in the header."
         ) from None
+    if not any(map(len, columns.values())):
+        raise XbenchError(f"{item.path} has no rows. Give a table that has some.")
     return Table({name: _fitted(item, column, dtype) for name, column in columns.items()})
 
 
 def _columns(db: "DuckDBPyConnection", path: Path) -> dict[str, NDArray[Any]]:
     exact = glob.escape(str(path))
-    is_parquet = path.suffix.lower() in _PARQUET
-    rows = db.read_parquet(exact) if is_parquet else db.read_csv(exact, sample_size=-1)
+    if path.suffix.lower() in _PARQUET:
+        rows = db.read_parquet(exact)
+    else:
+        rows = db.read_csv(exact, sample_size=-1, na_values=_MISSING)
+        if len(rows.columns) == 1 and {",", ";", "\t"} & set(rows.columns[0]):
+            raise XbenchError(
+                f"The lines of {path} do not split into as many fields as its first. "
+                "Remove any line that is not a row of the table."
+            )
     types = {name: kind.id for name, kind in zip(rows.columns, rows.types, strict=True)}
     if nested := [name for name, kind in types.items() if kind in _NESTED]:
         raise XbenchError(
