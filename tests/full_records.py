@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 import made_up
+from xbench.model.explanations import COLLECTION, Cause, ProfileLine
 from xbench.model.results import Slice
 
 AWKWARD = "=1+1, 'a' \"b\" ; DROP TABLE x; --\r\n</script> | \x1b[31m [bold] é 速"
@@ -30,8 +31,17 @@ def selftest():
 def comparison():
     old = format_1_comparison()
     added = {"effort": "tuned", "calls_seen": 2**40, "max_relative_error": 1e-17, "origin": AWKWARD}
+    added["profile"] = (
+        ProfileLine(AWKWARD, 7, AWKWARD, 2 / 3, 8e5, AWKWARD),
+        ProfileLine(None, None, "", 1 / 3, None, COLLECTION),
+    )
+    added["causes"] = (
+        Cause("temporaries", AWKWARD, 7, AWKWARD, "-1", "", 2.5),
+        Cause("call-overhead", None, None, "m", "e", AWKWARD),
+    )
+    added["unexplained_share"] = 0.1
     variants = (replace(old.variants[0], **added), *old.variants[1:])
-    return replace(old, variants=variants, checked=True, fingerprint="f" * 16)
+    return replace(old, variants=variants, checked=True, fingerprint="f" * 16, explanation=AWKWARD)
 
 
 def format_1_comparison():

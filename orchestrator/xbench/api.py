@@ -2,6 +2,7 @@
 
 import html
 import io
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,6 +17,7 @@ from xbench.model.results import Comparison, Run, VariantResult
 from xbench.paths import database_path
 from xbench.report.document import to_document
 from xbench.report.terminal import WIDTH, render_lines
+from xbench.spec.cases import Verb
 from xbench.spec.options import OPTIONS, Options
 from xbench.store.frames import results_frame
 
@@ -26,7 +28,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False)
 class Result:
-    """What `compare` measured. A notebook shows it as a table and a chart."""
+    """What `compare` or `explain` measured. A notebook shows it as a table and a chart."""
 
     run: Run
     comparisons: tuple[Comparison, ...]
@@ -82,12 +84,42 @@ def compare(
     A target may also be a callable or `xbench.julia(…)`, and an input any value in memory.
     Ctrl-C saves what was measured, and then raises KeyboardInterrupt.
     """
+    return _measure(
+        "compare", targets, db, chart, strict, Placement(scheduler, each_machine), options
+    )
+
+
+def explain(
+    *targets: Target,
+    db: str | Path | None = None,
+    chart: str | Path | None = None,
+    strict: bool = False,
+    scheduler: str | None = None,
+    each_machine: bool = False,
+    **options: Any,
+) -> Result:
+    """Do what `compare` does, and give each variant its `profile` and its `causes` too."""
+    return _measure(
+        "explain", targets, db, chart, strict, Placement(scheduler, each_machine), options
+    )
+
+
+def _measure(
+    verb: Verb,
+    targets: Sequence[Target],
+    db: str | Path | None,
+    chart: str | Path | None,
+    strict: bool,
+    placement: Placement,
+    options: dict[str, Any],
+) -> Result:
     for name in options.keys() - OPTIONS.keys():
-        raise XbenchError(f"compare() has no option '{name}'. {suggest(name, OPTIONS)}")
+        raise XbenchError(f"{verb}() has no option '{name}'. {suggest(name, OPTIONS)}")
     outcome = compare_in_python(
+        verb,
         targets,
         Options(**options),
-        Placement(scheduler, each_machine),
+        placement,
         database_path(db),
         Path(chart) if chart else None,
     )

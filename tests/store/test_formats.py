@@ -31,7 +31,8 @@ def assert_whole(db):
     assert load_run(db, "run-1") == (full_records.run(), [full_records.format_1_comparison()])
     assert load_selftests(db) == [full_records.selftest()]
     for name in (*schema.TABLES, *(view["view"] for view in describe_views())):
-        assert sql(db, f"FROM {name}"), name
+        is_new = name.removeprefix("stored_") in ("profiles", "causes")
+        assert bool(sql(db, f"FROM {name}")) != is_new, name
 
 
 def columns(db):

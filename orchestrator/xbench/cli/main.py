@@ -7,7 +7,7 @@ import sys
 import typer
 
 from xbench.cli.check import check
-from xbench.cli.compare import compare
+from xbench.cli.compare import compare, explain
 from xbench.cli.diff import diff
 from xbench.cli.doctor import doctor
 from xbench.cli.export import export
@@ -32,6 +32,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(compare)
+app.command()(explain)
 app.command()(run)
 app.command()(show)
 app.command()(setup)

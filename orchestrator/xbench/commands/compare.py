@@ -1,4 +1,4 @@
-"""`xbench compare`: measure the variants of one computation."""
+"""`xbench compare` and `xbench explain`: measure the variants of one computation."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,7 +11,7 @@ from xbench.model.outcomes import Outcome
 from xbench.report.document import to_document
 from xbench.report.live import LiveTable
 from xbench.report.terminal import print_comparisons
-from xbench.spec.cases import build_cases
+from xbench.spec.cases import Verb, build_cases
 from xbench.spec.options import Options
 
 
@@ -22,8 +22,9 @@ def compare(
     db: Path,
     chart: Path | None = None,
     show: Literal["text", "json"] = "text",
+    verb: Verb = "compare",
 ) -> Outcome:
-    cases = build_cases(targets, options)
+    cases = build_cases(targets, options, verb=verb)
     placement.refuse_impossible(cases)
     check_chart(chart)
     with LiveTable(len(cases)) as live:

@@ -1,4 +1,4 @@
-"""`xbench.compare`: it takes what is in memory too, and shows progress where it can."""
+"""`xbench.compare` and `.explain`: they take what is in memory too, and show progress."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -14,13 +14,19 @@ from xbench.model.outcomes import Outcome
 from xbench.report.live import LiveTable
 from xbench.report.notebook import CellDisplay, in_kernel
 from xbench.report.terminal import make_console
+from xbench.spec.cases import Verb
 from xbench.spec.options import Options
 
 
 def compare_in_python(
-    targets: Sequence[Target], options: Options, placement: Placement, db: Path, chart: Path | None
+    verb: Verb,
+    targets: Sequence[Target],
+    options: Options,
+    placement: Placement,
+    db: Path,
+    chart: Path | None,
 ) -> Outcome:
-    with staged("compare", targets, options, placement) as (cases, command):
+    with staged(verb, targets, options, placement) as (cases, command):
         placement.refuse_impossible(cases)
         check_chart(chart)
         with progress(len(cases)) as (update, say):

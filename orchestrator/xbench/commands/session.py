@@ -59,9 +59,15 @@ def refuse_impossible(cases: Sequence[Case]) -> None:
 
 
 def _naming_cells(variant: VariantResult, pickled: Pickled | None) -> VariantResult:
-    if not (pickled and variant.reason):
+    if not pickled:
         return variant
-    return replace(variant, reason=pickled.in_users_terms(variant.reason))
+    cells: dict[str | None, str] = dict(pickled.cells)
+    return replace(
+        variant,
+        reason=variant.reason and pickled.in_users_terms(variant.reason),
+        profile=tuple(replace(one, file=cells.get(one.file, one.file)) for one in variant.profile),
+        causes=tuple(replace(one, file=cells.get(one.file, one.file)) for one in variant.causes),
+    )
 
 
 def execute(

@@ -19,7 +19,7 @@ from xbench.runtimes.scratch import no_room, scratch_folder
 from xbench.spec import calls
 from xbench.spec.callables.listing import described
 from xbench.spec.callables.variant import callable_variant
-from xbench.spec.cases import build_cases
+from xbench.spec.cases import Verb, build_cases
 from xbench.spec.in_memory import JuliaTarget, PythonTarget, TextInput
 from xbench.spec.options import Options
 from xbench.spec.problems import about
@@ -29,7 +29,7 @@ Target = str | os.PathLike[str] | Callable[..., Any] | JuliaTarget | PythonTarge
 
 @contextmanager
 def staged(
-    verb: str, targets: Sequence[Target], options: Options, placement: Placement
+    verb: Verb, targets: Sequence[Target], options: Options, placement: Placement
 ) -> Iterator[tuple[list[Case], str]]:
     """The cases of `xbench.VERB(…)`, and the command to store with their run."""
     with scratch_folder() as folder:
@@ -45,7 +45,7 @@ def staged(
         if own_python and default_python() != Path(sys.executable):
             given = replace(given, python=sys.executable)
         try:
-            cases = build_cases(ready, given)
+            cases = build_cases(ready, given, verb=verb)
         except XbenchError as error:
             raise _with_advice_on_text(error, inputs) from None
         if variants or any(isinstance(each, Input) for each in inputs.values()):
@@ -103,7 +103,7 @@ def _with_advice_on_text(error: XbenchError, inputs: Mapping[str, object]) -> Xb
     return XbenchError(f"{error} To pass a str as it is, give xbench.text(…).")
 
 
-def _call(verb: str, targets: Sequence[str | Variant], options: Options) -> str:
+def _call(verb: Verb, targets: Sequence[str | Variant], options: Options) -> str:
     """As a comment, since no shell can run it again."""
     words = [f"<{each.name}>" if isinstance(each, Variant) else repr(each) for each in targets]
     for option, value in options.given().items():

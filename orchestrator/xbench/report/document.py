@@ -5,18 +5,22 @@ from copy import copy
 from typing import Any
 
 from xbench.analysis.scaling import sweep_facts
-from xbench.model.results import Comparison, Run
+from xbench.model.results import Comparison, Run, VariantResult
 
 # Spelt out, so that renaming a record's field is an error here, and not a new key.
 _COMPARISON = """comparison_id case_id machine measured_at workload params mode device dtype threads
     baseline variants replicates rounds_redone policies labels seed precision tolerance margin
-    complete provisional checked adhoc imported_from description maths command summary notes"""
+    complete provisional checked adhoc imported_from description maths command summary notes
+    explanation"""
 _MACHINE = "machine_id kind name cpu cores memory_bytes os arch gpus"
 _VARIANT = """name language series_id status reason host timer function time_ns time_ci median_ns
     min_ns time_without_gc_ns ratio ratio_ci verdict first_call_ns compile_ns startup_ns
     allocated_bytes allocated_kind peak_memory_bytes replicate_times_ns metrics policies software
-    findings role comparable effort calls_seen max_relative_error origin"""
+    findings role comparable effort calls_seen max_relative_error origin profile causes
+    unexplained_share"""
 _FINDING = "code evidence cause remedy accepted message"
+_PROFILE_LINE = "file line text time_share allocated_bytes callee"
+_CAUSE = "code file line message evidence remedy gain"
 
 
 def to_document(run: Run, comparisons: Sequence[Comparison]) -> dict[str, Any]:
@@ -36,11 +40,15 @@ def _comparison(comparison: Comparison) -> dict[str, Any]:
     return _picked(comparison, _COMPARISON) | {
         "machine": _picked(comparison.machine, _MACHINE),
         "measured_at": comparison.measured_at.isoformat(),
-        "variants": [
-            _picked(variant, _VARIANT)
-            | {"findings": [_picked(f, _FINDING) for f in variant.findings]}
-            for variant in comparison.variants
-        ],
+        "variants": [_variant(variant) for variant in comparison.variants],
+    }
+
+
+def _variant(variant: VariantResult) -> dict[str, Any]:
+    return _picked(variant, _VARIANT) | {
+        "findings": [_picked(finding, _FINDING) for finding in variant.findings],
+        "profile": [_picked(line, _PROFILE_LINE) for line in variant.profile],
+        "causes": [_picked(cause, _CAUSE) for cause in variant.causes],
     }
 
 

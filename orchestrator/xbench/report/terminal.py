@@ -8,11 +8,13 @@ from rich.table import Table
 from rich.text import Text
 
 from xbench.analysis.accuracy import accuracy_gap
+from xbench.analysis.explained import deserves_explaining
 from xbench.analysis.ranking import TITLES
 from xbench.analysis.summary import span
 from xbench.messages import printable
 from xbench.model.labels import settings_of
 from xbench.model.results import Comparison, Run, VariantResult
+from xbench.report.explanations import SUGGESTION, explanation_parts
 from xbench.report.sweep import describe_sweep
 from xbench.runtimes.machine import this_machine
 from xbench.units import digits, duration, plural, size
@@ -87,7 +89,8 @@ def _parts(comparison: Comparison, said: set[str]) -> Iterator[RenderableType]:
             yield Text()
             yield _split_table(timed) if comparison.mode == "script" else _cost_table(timed)
         yield Text()
-        for line in (*_memory_key(timed), *_conditions(comparison, timed), *comparison.notes):
+        notes = (*comparison.notes, *[SUGGESTION] * deserves_explaining(comparison))
+        for line in (*_memory_key(timed), *_conditions(comparison, timed), *notes):
             if line not in said:
                 said.add(line)
                 yield plain(line, "dim")
@@ -96,6 +99,7 @@ def _parts(comparison: Comparison, said: set[str]) -> Iterator[RenderableType]:
         yield from _remarks(comparison)
         yield Text()
     yield plain(comparison.summary, "bold")
+    yield from explanation_parts(comparison)
 
 
 def heading(comparison: Comparison) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
+from typing import Literal
 
 from xbench.errors import XbenchError
 from xbench.model.cases import (
@@ -32,21 +33,26 @@ from xbench.spec.values import check_count
 from xbench.spec.workload.definition import Workload, known_name
 from xbench.spec.workload.loader import load_workload
 
+Verb = Literal["compare", "explain"]
+
 _SWEPT = [name for name, option in OPTIONS.items() if option.sweep]
 _AXES = [name for name in _SWEPT if name not in ("params", "preset")]  # each is a field of Case
 _PER_CASE = (*_SWEPT, "variants", "baseline")  # a case's command has its own value of these
 
 
 def build_cases(
-    targets: Sequence[str | Variant], options: Options, builtin_root: Path | None = None
+    targets: Sequence[str | Variant],
+    options: Options,
+    builtin_root: Path | None = None,
+    verb: Verb = "compare",
 ) -> list[Case]:
-    """The cases of `xbench compare`. Targets are workloads' names or paths, or FILE:FUNCTION."""
+    """The cases of `xbench VERB`. Targets are workloads' names or paths, or FILE:FUNCTION."""
     given = [target if isinstance(target, Variant) else str(target) for target in targets]
     sweeps = _sweeps(given, options, builtin_root)
     check_count(sum(sweep.count for sweep in sweeps))
     for sweep in sweeps:
         _refuse_idle_names(sweep)
-    cases = [case for sweep in sweeps for case in sweep.cases()]
+    cases = [case for sweep in sweeps for case in sweep.cases(verb)]
     if all(case.skip_reason for case in cases):
         raise XbenchError(f"{cases[0].skip_reason}. Choose another --mode or --variant.")
     return cases
@@ -79,7 +85,7 @@ class Sweep:
     def count(self) -> int:
         return math.prod(map(len, [*self.axes.values(), self.presets, *self.swept.values()]))
 
-    def cases(self) -> Iterator[Case]:
+    def cases(self, verb: Verb = "compare") -> Iterator[Case]:
         points = [(params, self._inputs(params)) for params in self._points()]
         check = self._check()
         shared = _flags({k: v for k, v in self.options.given().items() if k not in _PER_CASE})
@@ -102,13 +108,14 @@ class Sweep:
                 description=self.workload.description,
                 maths=self.workload.maths,
                 adhoc=self.workload.path is None,
+                explain=verb == "explain",
                 skip_reason=lineup.skip_reason,
             )
             unusual = {name: value for name, value in axes.items() if value != self.usual[name]}
             flags = [*_flags(unusual), *self._variant_flags(mode), *shared]
             for params, inputs in points:
                 words = [*self.targets, *arguments("params", params), *flags]
-                command = shlex.join(["xbench", "compare", *words])
+                command = shlex.join(["xbench", verb, *words])
                 case = replace(template, params=params, inputs=inputs, command=command)
                 if mode == "script":
                     case = checked_script_case(case, self.options)

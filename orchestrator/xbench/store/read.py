@@ -15,7 +15,7 @@ from xbench.messages import Say, to_stderr
 from xbench.model.results import Comparison, Run, Slice
 from xbench.store import database, schema, spool
 from xbench.store.database import fetch
-from xbench.store.rows import Row, Rows, comparisons_from, run_from
+from xbench.store.rows import LISTS, Row, Rows, comparisons_from, run_from
 from xbench.store.write import newest_of
 
 
@@ -60,7 +60,7 @@ def _select(
     conditions = {
         schema.COMPARISONS: f"({where}) ORDER BY position, comparison_id",
         schema.VARIANTS: f"{chosen} ORDER BY variant_index",
-        schema.FINDINGS: f"{chosen} ORDER BY position",
+        **dict.fromkeys(LISTS, f"{chosen} ORDER BY position"),
         schema.SOURCES: used,
     }
     rows = {

@@ -9,6 +9,7 @@ from dataclasses import fields
 from datetime import UTC, datetime
 from typing import Any
 
+from xbench.model.explanations import Cause, ProfileLine
 from xbench.model.results import (
     Comparison,
     Finding,
@@ -30,7 +31,13 @@ _TIMES = {"started_at", "finished_at", "measured_at"}
 _TUPLES = {"notes", "gpus", "replicate_times_ns"}
 _MACHINE_COLUMNS = {"kind": "machine_kind", "name": "machine_name"}
 _INTERVALS = {"time_ci": ("time_low_ns", "time_high_ns"), "ratio_ci": ("ratio_low", "ratio_high")}
-_VARIANT_PARTS = (*_INTERVALS, "findings", "source", "slices", "profile", "causes")
+# The ordered lists of a variant, by the table that holds each: its field, and its records' class.
+LISTS: dict[str, tuple[str, type]] = {
+    schema.FINDINGS: ("findings", Finding),
+    schema.PROFILES: ("profile", ProfileLine),
+    schema.CAUSES: ("causes", Cause),
+}
+_VARIANT_PARTS = (*_INTERVALS, "source", "slices", *(name for name, _ in LISTS.values()))
 
 
 def to_json(value: Any) -> str:
@@ -108,8 +115,9 @@ def comparison_rows(comparison: Comparison, run_id: str, position: int) -> Rows:
     for index, variant in enumerate(comparison.variants):
         key = {"comparison_id": comparison.comparison_id, "variant_index": index}
         rows[schema.VARIANTS].append(key | _variant_row(variant))
-        for place, finding in enumerate(variant.findings):
-            rows[schema.FINDINGS].append(key | _row(finding) | {"position": place})
+        for table, (name, _) in LISTS.items():
+            for place, item in enumerate(getattr(variant, name)):
+                rows[table].append(key | _row(item) | {"position": place})
         if variant.slices:
             rows[schema.SLICES].append(key | {"slices": variant.slices})
         if variant.source:
@@ -127,15 +135,16 @@ def _variant_row(variant: VariantResult) -> Row:
 
 
 def comparisons_from(rows: Mapping[str, Sequence[Row]]) -> list[Comparison]:
-    """In the order of the comparisons' rows. Variants and findings must be in their own order."""
+    """In the order of the comparisons' rows. Variants and their lists must be in order."""
     texts = {row["sha256"]: row["text"] for row in rows.get(schema.SOURCES, ())}
     slices = {_key(row): row["slices"] for row in rows.get(schema.SLICES, ())}
-    findings = defaultdict(list)
-    for row in rows.get(schema.FINDINGS, ()):
-        findings[_key(row)].append(Finding(**_values(Finding, row)))
+    lists: dict[tuple[str, int], Row] = defaultdict(lambda: defaultdict(tuple))
+    for table, (name, kind) in LISTS.items():
+        for row in rows.get(table, ()):
+            lists[_key(row)][name] += (kind(**_values(kind, row)),)
     variants = defaultdict(list)
     for row in rows.get(schema.VARIANTS, ()):
-        variant = _variant(row, findings[_key(row)], slices.get(_key(row), ()), texts)
+        variant = _variant(row, lists[_key(row)], slices.get(_key(row), ()), texts)
         variants[row["comparison_id"]].append(variant)
     return [
         Comparison(
@@ -167,11 +176,11 @@ def _key(row: Row) -> tuple[str, int]:
 
 
 def _variant(
-    row: Row, findings: list[Finding], slices: Sequence[Sequence[Any]], texts: dict[str, str]
+    row: Row, lists: Row, slices: Sequence[Sequence[Any]], texts: dict[str, str]
 ) -> VariantResult:
     values = _values(VariantResult, row, *_VARIANT_PARTS)
     for name, (low, high) in _INTERVALS.items():
         values[name] = None if row[low] is None else (row[low], row[high])
     if (digest := row["source_sha256"]) is not None:
         values["source"] = Source(row["source_name"], digest, texts.get(digest, ""))
-    return VariantResult(findings=tuple(findings), slices=tuple(map(Slice._make, slices)), **values)
+    return VariantResult(slices=tuple(map(Slice._make, slices)), **lists, **values)

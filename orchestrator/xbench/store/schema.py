@@ -76,7 +76,17 @@ ALTER TABLE stored_variants ADD COLUMN effort VARCHAR;
 ALTER TABLE stored_variants ADD COLUMN calls_seen BIGINT;
 ALTER TABLE stored_variants ADD COLUMN max_relative_error DOUBLE;
 ALTER TABLE stored_variants ADD COLUMN origin VARCHAR;
+ALTER TABLE stored_variants ADD COLUMN unexplained_share DOUBLE;
 ALTER TABLE stored_comparisons ADD COLUMN fingerprint VARCHAR;
+ALTER TABLE stored_comparisons ADD COLUMN explanation VARCHAR DEFAULT '';
+CREATE TABLE stored_profiles (
+    comparison_id VARCHAR NOT NULL, variant_index INTEGER NOT NULL, position INTEGER NOT NULL,
+    file VARCHAR, line INTEGER, text VARCHAR NOT NULL, time_share DOUBLE NOT NULL,
+    allocated_bytes DOUBLE, callee VARCHAR);
+CREATE TABLE stored_causes (
+    comparison_id VARCHAR NOT NULL, variant_index INTEGER NOT NULL, position INTEGER NOT NULL,
+    code VARCHAR NOT NULL, file VARCHAR, line INTEGER, message VARCHAR NOT NULL,
+    evidence VARCHAR NOT NULL, remedy VARCHAR NOT NULL, gain DOUBLE);
 UPDATE stored_variants v SET
     role = CASE
         WHEN comparison_id IN (
@@ -98,10 +108,12 @@ RUNS = "stored_runs"
 COMPARISONS = "stored_comparisons"
 VARIANTS = "stored_variants"
 FINDINGS = "stored_findings"
+PROFILES = "stored_profiles"
+CAUSES = "stored_causes"
 SLICES = "stored_slices"
 SOURCES = "stored_sources"
 SELFTESTS = "stored_selftests"
-COMPARISON_TABLES = (COMPARISONS, VARIANTS, FINDINGS, SLICES)
+COMPARISON_TABLES = (COMPARISONS, VARIANTS, FINDINGS, PROFILES, CAUSES, SLICES)
 TABLES = (RUNS, *COMPARISON_TABLES, SOURCES, SELFTESTS)
 
 

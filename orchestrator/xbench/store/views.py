@@ -16,7 +16,7 @@ class View(NamedTuple):
 _SERIES = "machine_id, series_id, origin, policies::VARCHAR"
 _CASE = "machine_id, case_id, origins, policies::VARCHAR"
 # Since format 1. They come last, in `history` too.
-_ADDED = "role, comparable, effort, calls_seen, max_relative_error, origin"
+_ADDED = "role, comparable, effort, calls_seen, max_relative_error, origin, unexplained_share"
 _MACHINE = "machine_id, machine_kind, machine_name, cpu, cores, memory_bytes, os, arch, gpus"
 _VARIANTS = "stored_variants v JOIN stored_comparisons c USING (comparison_id)"
 _WHICH = """c.run_id, c.comparison_id, c.workload, c.params, c.mode, c.device, c.dtype, c.threads,
@@ -95,6 +95,20 @@ VIEWS = (
         FROM {_VARIANTS} JOIN stored_findings f USING (comparison_id, variant_index)""",
     ),
     View(
+        "profiles",
+        "Where the time goes, under `explain`: a row for each line and the call made there.",
+        f"""SELECT {_WHICH}, c.measured_at, p.position + 1 AS rank, p.file, p.line, p.text,
+            p.callee, p.time_share, p.time_share * v.time_ns AS time_ns, p.allocated_bytes
+        FROM {_VARIANTS} JOIN stored_profiles p USING (comparison_id, variant_index)""",
+    ),
+    View(
+        "causes",
+        "Why a variant takes its time, under `explain`: a row for each cause.",
+        f"""SELECT {_WHICH}, c.measured_at, k.position + 1 AS rank, k.code, k.file, k.line,
+            k.message, k.evidence, k.remedy, k.gain
+        FROM {_VARIANTS} JOIN stored_causes k USING (comparison_id, variant_index)""",
+    ),
+    View(
         "samples",
         "The raw slices. `time_ns` is per call; the other figures are totals over `calls`.",
         f"""SELECT {_WHICH}, s.position AS sample, s.replicate, s.round, s.calls,
@@ -111,7 +125,7 @@ VIEWS = (
         f"""SELECT comparison_id, run_id, case_id, measured_at, workload, params, mode, device,
             dtype, threads, baseline, replicates, rounds_redone, policies, labels, seed, precision,
             tolerance, margin, complete, provisional, checked, adhoc, imported_from, description,
-            maths, command, summary, notes, {_MACHINE}
+            maths, command, summary, notes, {_MACHINE}, explanation
         FROM stored_comparisons""",
     ),
     View(

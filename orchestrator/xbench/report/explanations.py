@@ -1,0 +1,119 @@
+"""Profiles and causes as text: the terminal's part, and the words that the site shares."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import PurePath
+
+from rich.console import RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from xbench.analysis.explained import is_explained
+from xbench.messages import printable
+from xbench.model.explanations import COLLECTION, Cause, ProfileLine
+from xbench.model.results import Comparison, VariantResult
+from xbench.units import duration, size
+
+SUGGESTION = "To see which lines make the gap, use `xbench explain` in place of `compare`."
+HOT_SHARE = 0.03  # of the time, or of the bytes
+MOST_HOT = 6
+MOST_ALLOCATING = 3
+
+
+def place(record: ProfileLine | Cause) -> str:
+    """An expression is its own file's name, in backticks, and may hold a slash."""
+    if not record.file:
+        return ""
+    name = "expression" if record.file.startswith("`") else PurePath(record.file).name
+    return f"{name}:{record.line}" if record.line else name
+
+
+def percent(share: float) -> str:
+    return "<1%" if 0 < share < 0.01 else f"{share:.0%}"
+
+
+def time_of(share: float, variant: VariantResult) -> str:
+    return duration(share * (variant.time_ns or 0))
+
+
+def cause_title(cause: Cause) -> str:
+    where = f" at {place(cause)}" if cause.file else ""
+    gain = f", about {cause.gain:.1f}× to gain" if cause.gain else ""
+    return f"{cause.code}{where}{gain}"
+
+
+def unexplained(variant: VariantResult) -> str:
+    share = variant.unexplained_share
+    if share is None:
+        return ""
+    if not variant.causes:
+        return "No known cause accounts for a real share of its time."
+    return (
+        f"Unexplained: {percent(share)} of its time"
+        + f", {time_of(share, variant)}" * bool(share)
+        + "."
+    )
+
+
+def explanation_parts(comparison: Comparison) -> Iterator[RenderableType]:
+    for variant in filter(is_explained, comparison.variants):
+        yield Text()
+        yield _text(f"{variant.name}: where its {time_of(1, variant)} goes", "bold")
+        for part in _variant_parts(variant):
+            yield Padding(part, (0, 0, 0, 2))
+    if comparison.explanation:
+        yield Text()
+        yield _text(comparison.explanation, "bold")
+
+
+def _text(words: str, style: str = "") -> Text:
+    return Text(printable(words), style)
+
+
+def _variant_parts(variant: VariantResult) -> Iterator[RenderableType]:
+    if variant.profile:
+        yield _time_table(variant)
+    if allocating := _allocating(variant.profile):
+        yield _text(f"Allocates {allocating}.", "dim")
+    for cause in variant.causes:
+        yield _text(cause_title(cause), "yellow")
+        yield Padding(_text(f"{cause.message} {cause.evidence}"), (0, 0, 0, 2))
+        yield Padding(_text(f"Try: {cause.remedy}"), (0, 0, 0, 2))
+    if left := unexplained(variant):
+        yield _text(left, "dim")
+
+
+def _time_table(variant: VariantResult) -> Table:
+    """The hot lines, each with its hot calls below it. The columns agree between variants."""
+    table = Table.grid(padding=(0, 2))
+    table.add_column(justify="right", width=7, no_wrap=True)
+    table.add_column(justify="right", width=4, no_wrap=True)
+    table.add_column(overflow="fold")
+
+    def add(share: float, words: Text) -> None:
+        table.add_row(time_of(share, variant), percent(share), words)
+
+    placed = [line for line in variant.profile if line.callee != COLLECTION]
+    hot = [line for line in placed[:MOST_HOT] if line.time_share >= HOT_SHARE] or placed[:1]
+    for where in dict.fromkeys((line.file, line.line) for line in hot):
+        calls = [line for line in hot if (line.file, line.line) == where]
+        code = _text(" ".join(calls[0].text.split()))
+        code.truncate(120, overflow="ellipsis")
+        table.add_row("", "", Text.assemble(_text(place(calls[0]), "cyan"), "  ", code))
+        for call in calls:
+            add(call.time_share, _text(f"  {call.callee or '(the line itself)'}", "bold"))
+    collecting = sum(line.time_share for line in variant.profile if line.callee == COLLECTION)
+    if collecting:
+        add(collecting, _text(COLLECTION))
+    if (rest := 1 - collecting - sum(line.time_share for line in hot)) >= 0.01:
+        add(rest, _text("all else", "dim"))
+    return table
+
+
+def _allocating(profile: Sequence[ProfileLine]) -> str:
+    totals: dict[str, float] = {}
+    for line in profile:
+        totals[place(line)] = totals.get(place(line), 0) + (line.allocated_bytes or 0)
+    least = HOT_SHARE * sum(totals.values())
+    most = sorted(totals.items(), key=lambda each: -each[1])[:MOST_ALLOCATING]
+    return ", ".join(f"{size(count)} at {where}" for where, count in most if count > least)
