@@ -21,9 +21,10 @@ def test_the_tutorial_leads_from_two_functions_to_a_chart(xbench, here):
         assert result.returncode == 0, f"{line}\n{result.stdout}\n{result.stderr}"
         outputs.append(" ".join(result.stdout.split()))
 
-    assert "path.jl:path_length goes from" in outputs[1]
+    assert "path.py:5 return np.sqrt" in outputs[1]
+    assert "path.jl:path_length goes from" in outputs[2]
     assert "path.jl:path_length" in (here / "path.svg").read_text(encoding="utf-8")
     stored = xbench("sql", "SELECT status, ratio FROM results", "--json", env={"XBENCH_DB": None})
     rows = json.loads(stored.stdout)
-    assert len(rows) == 2 * (1 + 3 + 1)
+    assert len(rows) == 2 * (1 + 1 + 3 + 1)
     assert all(row["status"] == "ok" and row["ratio"] > 0 for row in rows)

@@ -16,6 +16,7 @@ from xbench.report.charts import rows
 from xbench.report.charts.labels import ratio_text
 from xbench.report.site import figures
 from xbench.report.site.catalogue import Entry
+from xbench.report.site.explanation_view import explanation_view
 from xbench.report.site.stored import Spread, Stored
 from xbench.report.site.tables import (
     Line,
@@ -48,6 +49,7 @@ def case_view(entry: Entry, stored: Stored) -> dict[str, Any]:
         "results": _results(one),
         "absent": [variant for variant in one.variants if variant.status != "ok"],
         "findings": [(v, finding) for v in one.variants for finding in v.findings],
+        "explanation": explanation_view(entry),
         "metrics": _metrics(timed),
         "memory": _memory(timed),
         "settings": _settings(timed),

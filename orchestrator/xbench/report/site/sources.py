@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
 
 from markupsafe import Markup, escape
@@ -41,7 +42,21 @@ def sources_path(files: list[Listing]) -> str:
 
 
 def highlighted(listing: Listing) -> Markup:
-    text, lexer = listing.source.text, _LEXERS.get(listing.language)
+    return _coloured(listing.source.text, listing.language)
+
+
+def highlighted_lines(text: str, language: str) -> list[Markup]:
+    """Pygments closes its tags at the end of each line."""
+    return [Markup(line) for line in lines_of(str(_coloured(text, language)))]
+
+
+def lines_of(text: str) -> list[str]:
+    """Unlike `splitlines`, it breaks only where Python, Julia and Pygments count a line."""
+    return re.split(r"\r\n?|\n", text.rstrip("\r\n"))
+
+
+def _coloured(text: str, language: str) -> Markup:
+    lexer = _LEXERS.get(language)
     if lexer is None or len(text) > HIGHLIGHT_LIMIT:
         return escape(text)
     return Markup(highlight(text, lexer(stripnl=False), HtmlFormatter(nowrap=True)))
