@@ -36,7 +36,7 @@ def comparison():
         ProfileLine(None, None, "", 1 / 3, None, COLLECTION),
     )
     added["causes"] = (
-        Cause("temporaries", AWKWARD, 7, AWKWARD, "-1", "", 2.5),
+        Cause("temporaries", AWKWARD, 7, AWKWARD, "-x", "", 2.5),
         Cause("call-overhead", None, None, "m", "e", AWKWARD),
     )
     added["unexplained_share"] = 0.1

@@ -111,9 +111,8 @@ def test_format_1_records_gain_their_roles_and_whether_they_are_comparable(form,
         schema.migrate(connection, 0, 1)
         write(connection, [] if form == "spool" else entries)
         if form == "export":
-            rows = {
-                t: write_csv(connection, f"FROM {t}", tmp_path / f"{t}.csv") for t in schema.TABLES
-            }
+            tables = [table for (table,) in connection.execute("SHOW TABLES").fetchall()]
+            rows = {t: write_csv(connection, f"FROM {t}", tmp_path / f"{t}.csv") for t in tables}
             (tmp_path / MANIFEST).write_text(
                 json.dumps({"version": 1, "format": "csv", "rows": rows})
             )
