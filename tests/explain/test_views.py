@@ -2,9 +2,13 @@
 
 import inspect
 import json
+import os
+import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
+from markupsafe import Markup
 
 import made_up
 import xbench as library
@@ -17,6 +21,7 @@ from xbench.report.site.pages import Pages
 from xbench.report.site.stored import Stored
 from xbench.spec.cases import build_cases
 from xbench.spec.options import Options
+from xbench.store.read import load_run
 
 JULIA = "function f(x)\n    y = cos.(x) .* x\n    return sum(y)\nend\n"
 PYTHON = "import numpy as np\n\n\ndef f(x):\n    return np.cos(x) @ x\n"
@@ -126,6 +131,29 @@ def test_json_sql_and_show_agree_with_the_record(xbench, tmp_path):
         FROM causes JOIN profiles p USING (comparison_id, variant, file, line)"""
     rows = json.loads(xbench("sql", query, "--json", "--db", str(db)).stdout)
     assert rows == [{"code": "scalar-math", "rank": 1, "callee": "cos", "time_ns": 1.2e6}]
+
+
+CELLS = """
+from IPython.core.interactiveshell import InteractiveShell
+for cell in (
+    "import math, xbench\\n\\ndef f(x):\\n    t = 0\\n    for v in x:\\n"
+    "        t += math.cos(v)\\n    return t",
+    "xbench.explain(f, inputs={'x': 'uniform(9999)'}, quick=True, db='x.duckdb')",
+):
+    InteractiveShell.instance().run_cell(cell, store_history=True).raise_error()
+"""
+
+
+def test_a_function_from_a_cell_is_explained_under_the_cells_name(tmp_path):
+    pytest.importorskip("IPython", reason="needs IPython")
+    env = os.environ | {"IPYTHONDIR": str(tmp_path)}
+    subprocess.run([sys.executable, "-c", CELLS], cwd=tmp_path, env=env, check=True)
+    _, [one] = load_run(tmp_path / "x.duckdb")
+    assert "Cell In[1]:6  t += math.cos(v)" in repr(result(one))
+    assert "Cell In[1]:" in one.explanation and "ipython-input" not in repr(result(one))
+    [[side]] = view(one)["columns"]
+    texts = [(row.where, Markup(row.code).striptags()) for row in side["rows"]]
+    assert texts[texts.index(("Cell In[1]:6", "t += math.cos(v)")) + 1][1] == "return t"
 
 
 JOINED = "s += x\n\n# ---- lib/b.jl ----\ns += x\nt = 2s\n\n# ---- what is timed ----\nf(x / 2)\n"

@@ -10,14 +10,15 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from xbench import __version__
+from xbench.commands.cells import naming_cells
 from xbench.errors import XbenchError
 from xbench.measure.admission import obstacle
 from xbench.measure.batch import Update, batches, measure_batch
 from xbench.messages import Say
-from xbench.model.cases import Case, Pickled
+from xbench.model.cases import Case
 from xbench.model.identity import case_id
 from xbench.model.outcomes import Outcome
-from xbench.model.results import Comparison, Run, Source, VariantResult
+from xbench.model.results import Comparison, Run, Source
 from xbench.store.read import machine_margin
 from xbench.store.recorder import Recorder
 
@@ -58,18 +59,6 @@ def refuse_impossible(cases: Sequence[Case]) -> None:
         raise XbenchError(f"Cannot run {cases[0].workload}: {reasons[0]}")
 
 
-def _naming_cells(variant: VariantResult, pickled: Pickled | None) -> VariantResult:
-    if not pickled:
-        return variant
-    cells: dict[str | None, str] = dict(pickled.cells)
-    return replace(
-        variant,
-        reason=variant.reason and pickled.in_users_terms(variant.reason),
-        profile=tuple(replace(one, file=cells.get(one.file, one.file)) for one in variant.profile),
-        causes=tuple(replace(one, file=cells.get(one.file, one.file)) for one in variant.causes),
-    )
-
-
 def execute(
     cases: Sequence[Case],
     run: Run,
@@ -89,8 +78,7 @@ def execute(
             machine = comparison.machine.machine_id
             if machine not in margins:
                 margins[machine] = machine_margin(db, machine)
-            variants = tuple(_naming_cells(v, pickles.get(v.name)) for v in comparison.variants)
-            comparison = replace(comparison, margin=margins[machine], variants=variants)
+            comparison = naming_cells(replace(comparison, margin=margins[machine]), pickles)
             recorder.add(comparison)
             light = tuple(
                 replace(v, slices=(), source=sources.setdefault(v.source, v.source))

@@ -1,6 +1,7 @@
 """Where a variant's time goes, and why. `ProfileLine` and `Cause` are the public records."""
 
 from dataclasses import dataclass, field
+from pathlib import PurePath
 from typing import Literal
 
 CauseCode = Literal[
@@ -18,6 +19,13 @@ CauseCode = Literal[
     "memory-bound",
 ]
 COLLECTION = "garbage collection"  # the callee of the one ProfileLine that has no place
+
+
+def short_place(file: str, line: int | None = None) -> str:
+    """As in "ackley.jl:10". An expression is its own file's name, in backticks."""
+    if file.startswith("`"):
+        return "the expression"
+    return PurePath(file).name + f":{line}" * bool(line)
 
 
 @dataclass(frozen=True)

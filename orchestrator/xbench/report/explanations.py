@@ -1,7 +1,6 @@
 """Profiles and causes as text: the terminal's part, and the words that the site shares."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import PurePath
 
 from rich.console import RenderableType
 from rich.padding import Padding
@@ -10,7 +9,7 @@ from rich.text import Text
 
 from xbench.analysis.explained import is_explained
 from xbench.messages import printable
-from xbench.model.explanations import COLLECTION, Cause, ProfileLine
+from xbench.model.explanations import COLLECTION, Cause, ProfileLine, short_place
 from xbench.model.results import Comparison, VariantResult
 from xbench.units import duration, size
 
@@ -21,11 +20,7 @@ MOST_ALLOCATING = 3
 
 
 def place(record: ProfileLine | Cause) -> str:
-    """An expression is its own file's name, in backticks, and may hold a slash."""
-    if not record.file:
-        return ""
-    name = "expression" if record.file.startswith("`") else PurePath(record.file).name
-    return f"{name}:{record.line}" if record.line else name
+    return short_place(record.file, record.line) if record.file else ""
 
 
 def percent(share: float) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import linecache
 import pickle
 import sys
 from pathlib import Path
@@ -22,6 +23,8 @@ def load_pickled(request: Message) -> ModuleType:
                 "the function in a file and pass 'FILE:FUNCTION'."
             )
         own_files.update(header["files"])
+        for file, lines in header["files"].items():  # profiles quote them, and no disk has a cell
+            linecache.cache[file] = (sum(map(len, lines)), None, lines, file)
         module = ModuleType("xbench_pickled")
         setattr(module, header["name"], pickle.load(stream))
     return module

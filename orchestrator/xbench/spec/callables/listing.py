@@ -72,6 +72,19 @@ def cell_names(uses: Uses) -> tuple[tuple[str, str], ...]:
     )
 
 
+def lines_used(file: str, uses: Uses) -> list[str]:
+    """A cell's lines, blank outside the statements that define the code: the rest stays private."""
+    codes = [each.__code__ for each in uses.functions if each.__code__.co_filename == file]
+    text, tree = _parsed(codes[0])
+    kept: set[int] = set()
+    for node in tree.body:
+        first = min(each.lineno for each in [node, *getattr(node, "decorator_list", ())])
+        span = range(first, (node.end_lineno or first) + 1)
+        if any(code.co_firstlineno in span for code in codes):
+            kept.update(span)
+    return [line * (number in kept) + "\n" for number, line in enumerate(text.split("\n"), 1)]
+
+
 def _is_generated(code: CodeType) -> bool:
     return code.co_qualname.startswith("__create_fn__")  # by dataclasses
 

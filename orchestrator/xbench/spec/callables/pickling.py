@@ -14,15 +14,16 @@ import cloudpickle
 
 from xbench.errors import XbenchError
 from xbench.model.cases import Function, Pickled
-from xbench.spec.callables.listing import cell_names, described, listing
+from xbench.spec.callables.listing import cell_names, described, lines_used, listing
 from xbench.spec.callables.uses import Uses, importable_name
 
 
 def save(target: object, name: str, uses: Uses, path: Path) -> Function:
     """The file has two pickles. Any Python can read the first, which says who can read the next."""
     cells = cell_names(uses)
+    files = {file: lines_used(file, uses) for file, _ in cells}
     with path.open("wb") as stream:
-        header = {"python": sys.implementation.cache_tag, "name": name, "files": [*dict(cells)]}
+        header = {"python": sys.implementation.cache_tag, "name": name, "files": files}
         pickle.dump(header, stream, protocol=4)
         try:
             _Pickler(stream).dump(target)
