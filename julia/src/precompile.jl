@@ -37,6 +37,7 @@ function rehearse(folder::String)
                 "inputs" => [inputs],
                 "passes" => 1,
                 "preparing_ns" => 1.0e9,
+                "at_once" => 1,
             ))
         end
         for more in (message("outputs" => [0]), message("prepare" => "rehearsed_buffer"))

@@ -113,13 +113,18 @@ function time_inputs(job::Job, request::Message)
         end
         time_ns() > deadline && break
     end
-    count, least = length(sets[1]), [Inf, Inf]
+    count = length(sets[1])
+    parts = collect(Iterators.partition(1:count, request["at_once"]::Int))
+    least = fill(Inf, length(parts), 2)
     for number in 1:(request["passes"]::Int), side in 1:2
         isempty(job.pool) || number == 1 || map!(prepared, ready[side], sets[side])
-        burst = burst_of(job, ready[side], count)
-        drain(job.framework)
-        wall_ns, gc_ns = dynamic(time_with_loop, burst, 1)::NTuple{2, Float64}
-        least[side] = min(least[side], (wall_ns - gc_ns) / count)
+        for (at, part) in enumerate(parts)
+            burst = burst_of(job, ready[side][part], length(part))
+            drain(job.framework)
+            wall_ns, gc_ns = dynamic(time_with_loop, burst, 1)::NTuple{2, Float64}
+            least[at, side] = min(least[at, side], wall_ns - gc_ns)
+        end
     end
-    return message("different_ns" => least[1], "same_ns" => least[2], "count" => count)
+    different_ns, same_ns = sum(least[:, 1]) / count, sum(least[:, 2]) / count
+    return message("different_ns" => different_ns, "same_ns" => same_ns, "count" => count)
 end

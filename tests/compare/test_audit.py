@@ -59,6 +59,14 @@ end
 kind = Ref{Any}(energy)
 barrier(x) = kind[](x)
 
+function parsed(x)
+    total = 0.0
+    for line in eachline(IOBuffer(join(x, '\\n')))
+        total += parse(Float64, line)^2
+    end
+    return total
+end
+
 viewed(x) = @view x[end:-1:1]
 generated(x) = (v for v in Iterators.reverse(x))
 fresh_view(x) = @view (x .+ 0)[end:-1:1]
@@ -87,6 +95,10 @@ def codes(found):
 def test_honest_code_gets_a_ratio_and_no_finding(compare):
     found = compare("k.py:energy", "k.jl:energy", "k.jl:barrier", *X, host="auto")
     assert all(variant["ratio"] and not variant["codes"] for variant in found.values())
+
+
+def test_reading_lines_is_not_type_unstable(compare):
+    assert "type-unstable" not in compare("k.jl:parsed", *X)["k.jl:parsed"]["codes"]
 
 
 @pytest.mark.parametrize("file", ["k.py", "k.jl"])

@@ -14,9 +14,13 @@ def test_a_command_keeps_its_flags_and_arguments(command, tmp_path):
     text = output(command, "--help", cwd=tmp_path)
     usage = text.partition("\n\n")[0].partition("[OPTIONS]")[2]
     flags = re.findall(r"^  (--[\w-]+)( \S)?", text.partition("\nOptions:")[2], re.MULTILINE)
+    # Brackets mark an optional argument, and dots a repeated one. Any may become optional.
+    arguments = re.sub("[{}]", "", usage).replace("......", "...").lower().split()
+    required = golden("commands")[command]["arguments"]
     today = {
-        # Brackets mark an optional argument, and dots a repeated one.
-        "arguments": tuple(re.sub("[{}]", "", usage).replace("......", "...").lower().split()),
+        "arguments": tuple(
+            bare if (bare := re.sub(r"[][]", "", name)) in required else name for name in arguments
+        ),
         "flags": {f"{flag} VALUE" if value else flag for flag, value in flags},
     }
     assert_kept("commands", command, today)
@@ -59,9 +63,10 @@ def attributes(value, path=""):
 
 def test_a_result_keeps_its_fields_properties_and_methods(project, monkeypatch):
     monkeypatch.chdir(project)
-    result = xbench.compare("kernels.py:in_place", inputs={"x": "uniform(1000)"}, quick=True)
+    targets = "kernels.py:total", "kernels.py:in_place"
+    result = xbench.compare(*targets, inputs={"x": "uniform(1000)"}, quick=True)
     assert_kept("python", "Result", attributes(result))
-    assert result["kernels.py:in_place"] == result.comparisons[0].variants[0]
+    assert result["kernels.py:in_place"] == result.comparisons[0].variants[1]
     assert hasattr(result, "_repr_html_")
 
 

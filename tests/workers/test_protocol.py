@@ -188,7 +188,7 @@ def test_other_inputs_are_timed_against_copies_of_the_bound_one(subject):
     subject.bind("waits_if_large", np.zeros(4))
     subject.call()
     timed = subject.worker.request(
-        TimeInputs([[values.write(ONES, str(subject.folder / "other"))]] * 3, 2, 60e9)
+        TimeInputs([[values.write(ONES, str(subject.folder / "other"))]] * 3, 2, 60e9, 2)
     )
     assert timed.count == 3
     assert timed.different_ns > 10e6 > 5 * timed.same_ns

@@ -1,6 +1,7 @@
 # For a call that is dispatched at run time: its line, and where its unknown type comes from.
 
 const MOST_STEPS = 60 # back through the statements
+const CLOSER = "what closes the file after `eachline`"
 
 "Adds `line`, as a place, and `origin`, in words, to a dispatch site where they can be found."
 function locate!(site::Message, code::Core.CodeInfo, index::Int)
@@ -12,6 +13,8 @@ function locate!(site::Message, code::Core.CodeInfo, index::Int)
         statement = code.code[queue[step]]
         for operand in Any[statement; operands(statement)]
             found = origin(code, operand, queue[step])
+            # It stands in the loop but runs once, and no user can give it a type.
+            found == CLOSER && return setindex!(site, false, "in_loop")
             found === nothing || return setindex!(site, printable(found), "origin")
             operand isa Core.SSAValue && !(operand.id in queue) || continue
             is_known(type_of(code, operand)) || push!(queue, operand.id)
@@ -73,6 +76,7 @@ function origin(code::Core.CodeInfo, @nospecialize(operand), index::Int)
         return nothing
     holder === Core.Box && return captured(code, from, index)
     isabstracttype(holder) && return nothing
+    holder <: Base.EachLine && return CLOSER
     return "the field `$(part.value)` of `$(holder.name.name)`, whose type is abstract"
 end
 

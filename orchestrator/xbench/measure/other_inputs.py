@@ -17,6 +17,7 @@ TOTAL_BYTES = 2 << 20
 PASS_NS = 30e6
 FEWEST, MOST = 8, 512
 PASSES = 5
+PART_NS = 0.3e6  # short enough that a busy machine leaves it alone in one of the passes
 PREPARING_NS = 0.5e9
 FIRST_DRAW = 100
 RANDOM = ("uniform", "normal", "integers", "onehot", "function", "sparse")
@@ -38,8 +39,9 @@ def time_other_inputs(state: CaseState, sides: list[Side], helper: Helper) -> No
         state.not_audited(f"learned-input, since other inputs could not be made: {error.reason}")
         return
     for side, count in zip(sides, counts, strict=True):
+        at_once = math.ceil(PART_NS / max(side.evidence.work_ns, 1))
         try:
-            timed = side.worker.request(TimeInputs(inputs[:count], PASSES, PREPARING_NS))
+            timed = side.worker.request(TimeInputs(inputs[:count], PASSES, PREPARING_NS, at_once))
         except WorkerError as error:
             state.not_audited(f"learned-input in {side.name}, which failed: {error.reason}")
             continue

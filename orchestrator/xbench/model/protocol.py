@@ -191,6 +191,7 @@ class TimeInputs(Request[TimedInputs]):
     inputs: list[list[Value]]
     passes: int
     preparing_ns: float  # it makes do with the inputs that it has read by then
+    at_once: int  # calls between readings of the clock; each such part counts at its least
 
     @property
     def calls_allowed(self) -> float:

@@ -94,13 +94,16 @@ def time_inputs(job: Job, counters: Counters, request: Message) -> Message:
         if time.perf_counter_ns() > deadline:
             break
     loop, count = _loop_for(job, True), len(sets["same_ns"])
-    least = dict.fromkeys(sets, float("inf"))
+    starts = range(0, count, request["at_once"])
+    least = {key: [float("inf")] * len(starts) for key in sets}
     for number in range(request["passes"]):
         for key in sets:
             if job.pool and number:
                 ready[key] = [job.arguments_for(job.read(each)) for each in sets[key]]
-            job.framework.drain()
-            gc_before = counters.gc_ns
-            wall_ns = loop(job.function, job.arguments, ready[key], job.framework.synchronize)
-            least[key] = min(least[key], (wall_ns - (counters.gc_ns - gc_before)) / count)
-    return {**least, "count": count}
+            for at, start in enumerate(starts):
+                part = ready[key][start : start + starts.step]
+                job.framework.drain()
+                gc_before = counters.gc_ns
+                wall_ns = loop(job.function, job.arguments, part, job.framework.synchronize)
+                least[key][at] = min(least[key][at], wall_ns - (counters.gc_ns - gc_before))
+    return {**{key: sum(times) / count for key, times in least.items()}, "count": count}
