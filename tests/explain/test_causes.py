@@ -76,8 +76,8 @@ def test_a_small_share_is_not_named():
 
 
 def test_a_trial_that_gains_nothing_withdraws_its_cause():
-    julia = seen("julia", 1e6, site(0.8, "^", ["^ math.jl"]))
-    assert causes(julia)[0].gain == pytest.approx(1 / 0.3)
+    julia = seen("julia", 1e6, site(0.64, "^", ["^ math.jl"]))
+    assert causes(julia)[0].gain == pytest.approx(1 / 0.44)
     assert causes(replace(julia, experiments=tried(("slow-operation", 4.5))))[0].gain == 4.5
     assert codes(replace(julia, experiments=tried(("slow-operation", 1.05)))) == []
 

@@ -11,6 +11,7 @@ from xbench.analysis.causes.advisor import Observed, share_of
 from xbench.analysis.causes.source import Text
 from xbench.analysis.causes.subject import Subject
 from xbench.analysis.profiles import to_profile
+from xbench.analysis.results import to_comparison
 from xbench.measure.bandwidth import bandwidth_bytes_per_ns
 from xbench.measure.helper import Helper
 from xbench.measure.side import Side
@@ -19,6 +20,7 @@ from xbench.measure.trials import Bench, Setup
 from xbench.model.experiments import Edit, TinyRun
 from xbench.model.explanations import Profile
 from xbench.model.protocol import ProfileTime, Value
+from xbench.runtimes.machine import this_machine
 from xbench.runtimes.process import Timeouts, WorkerError
 from xbench.worker.values import size_bytes
 
@@ -36,10 +38,14 @@ LEAST_ORDERED_BYTES = 32_000  # less fits the first cache in either order
 def find_causes(state: CaseState, sides: list[Side], helper: Helper) -> None:
     """Sets `Evidence.causes` and `unexplained_share` of each side that has a profile."""
     observed = [_observe(state, side) for side in sides]
+    results = to_comparison(state, this_machine()).variants
+    rivals = [
+        seen for seen in observed if any(r.name == seen.name and r.comparable for r in results)
+    ]
     for side, seen in zip(sides, observed, strict=True):
         if side.evidence.profile:
-            _experiment(Bench(state, side, helper, 0), subject_of(seen, observed))
-            found = causes_of(subject_of(seen, observed))
+            _experiment(Bench(state, side, helper, 0), subject_of(seen, rivals))
+            found = causes_of(subject_of(seen, rivals))
             side.evidence.causes, side.evidence.unexplained_share = found
 
 
@@ -96,13 +102,23 @@ def _planned(bench: Bench, subject: Subject) -> Iterator[Callable[[], None]]:
         yield partial(_try_tiny, bench, seen)
     subject = Subject(seen, subject.rival)  # its portions depend on that run
     for edit in subject.advisor.edits(seen, subject.portions):
-        done = subject.trial(edit.code)
-        if not (done and subject.pays(done.gain)):
+        if _could_pay(subject, edit):
             yield partial(_try_edit, bench, seen, edit)
     walking = share_of(p for p in subject.portions if p.code in ("loop", "temporaries", "library"))
     best = max((trial.gain for trial in seen.experiments.edits), default=1)
     if walking > 0.4 and best < 2 and not subject.is_ahead and any(map(_has_order, inputs)):
         yield partial(_try_other_order, bench, subject)
+
+
+def _could_pay(subject: Subject, edit: Edit) -> bool:
+    if any(
+        trial and subject.pays(trial.gain)
+        for trial in map(subject.trial, (edit.code, "loop-order"))
+    ):
+        return False  # it has its remedy, or the loop that would be tuned has to be rewritten
+    # Edits to a loop have no share of their own.
+    share = share_of(subject.doing(edit.code)) or 1
+    return subject.pays(1 / max(1 - share, 0.01)) or not subject.is_ahead
 
 
 def _try_edit(bench: Bench, seen: Observed, edit: Edit) -> None:

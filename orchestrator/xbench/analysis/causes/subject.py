@@ -29,7 +29,7 @@ CLEAR = 1.25  # the least lead, or measured gain, that is worth a word
 LEADERS_GAIN = 1.5  # the side that is ahead is told only of a large one
 REAL_SHARE = 0.25  # of the time, or of the gap
 LEAST_SHARE = 0.1
-PREDICTABLE_SHARE = 0.85  # past it, the gain depends on the repair's own time, which is unknown
+PREDICTABLE_SHARE = 0.7  # past it, the gain depends on the repair's own time, which is unknown
 
 
 class Weighed(NamedTuple):
@@ -80,10 +80,14 @@ class Subject:
         time_ns = self.seen.time_ns
         return f"{duration(min(share, 1) * time_ns)} of its {duration(time_ns)}"
 
-    def measured(self, trial: Trial, change: str = "With the change below") -> str:
+    def measured(self, trial: Trial, change: str = "With the remedy") -> str:
         answer = "gave the same answer" if trial.checked else "its answer could not be checked"
         after = duration(self.seen.time_ns / trial.gain)
         return f"{change} it took {after}, {digits(trial.gain)}× faster, and {answer}."
+
+
+def roughly(gain: float) -> str:
+    return f"{float(f'{gain:.2g}'):,g}"
 
 
 def message(what: str, file: str, line: int) -> str:
@@ -123,7 +127,9 @@ def from_profile(
     elif advice.needs_trial or refuted or not subject.is_real(share):
         return None
     elif gain := gain or _predicted(share, advice.speedup):
-        evidence += f" By that share, the remedy should make it about {gain:.1f}× faster."
+        if not subject.pays(gain):
+            return None
+        evidence += f" By that share, the remedy should make it about {roughly(gain)}× faster."
     said = message(advice.what.format(name=name), site.file, site.line)
     return Weighed(Cause(advice.code, site.file, site.line, said, evidence, remedy, gain), share)
 

@@ -31,15 +31,18 @@ _CONCRETE = {
 
 def of_operations(seen: Observed, portions: Sequence[Portion]) -> Iterator[Edit]:
     for advice, change in (
-        (work.POWER, lambda code: without_powers(code, r"\.?\^", _power)),
-        (work.INVERSE, lambda code: re.sub(r"\binv\((\w+)\)\s*\*", r"\1 \\", code)),
+        (work.POWER, lambda _, code: without_powers(code, r"\.?\^", _power)),
+        (work.INVERSE, lambda _, code: re.sub(r"\binv\((\w+)\)\s*\*", r"\1 \\", code)),
+        (work.REMAINDER, lambda _, code: _seldom_dividing(code)),
         (work.FALLBACK, _for_blas),
     ):
         if sites := hot_sites(portions, advice):
             text = seen.text(sites[0].file)
-            lines = {site.line: change(text[site.line]) for site in _in_one_file(sites)}
+            lines = {site.line: change(text, text[site.line]) for site in _in_one_file(sites)}
             if lines := {line: code for line, code in lines.items() if code != text[line]}:
-                yield rewrite(advice.code, sites[0], lines, decisive=advice is not work.FALLBACK)
+                yield rewrite(
+                    advice.code, sites[0], lines, decisive=advice in (work.POWER, work.INVERSE)
+                )
 
 
 def _in_one_file(sites: Sequence[Site]) -> list[Site]:
@@ -59,15 +62,26 @@ def _power(base: str, halves: int, operator: str) -> str | None:
     return f"inv{dot}({base})" if halves < 0 else base
 
 
-def _for_blas(code: str) -> str:
+def _seldom_dividing(code: str) -> str:
+    code = re.sub(r"\bmod1\(([^(),]+),\s*(\w+)\)", r"(1 <= \1 <= \2 ? \1 : \g<0>)", code)
+    return re.sub(r"\bmod\(([^(),]+),\s*(\w+)\)", r"(0 <= \1 < \2 ? \1 : \g<0>)", code)
+
+
+def _for_blas(text: Text, code: str) -> str:
     if "mul!" in code:
         return re.sub(
             r"mul!\((\w+),\s*([\w']+),\s*([\w']+)",
             r"mul!(\1, convert(Array{eltype(\1)}, \2), convert(Array{eltype(\1)}, \3)",
             code,
         )
+
+    def dense(name: str) -> str:
+        return f"{'Array' if text.matching(rf'{name} *=.*view') else 'float'}({name})"
+
     return re.sub(
-        r"\b([^\W\d]\w*)('?)\s*\*\s*([^\W\d]\w*)\b(?![(\[.])", r"float.(\1)\2 * float.(\3)", code
+        r"(?<![\w.])([^\W\d]\w*)('?)\s*\*\s*([^\W\d]\w*)\b(?![(\[.])",
+        lambda found: f"{dense(found[1])}{found[2]} * {dense(found[3])}",
+        code,
     )
 
 

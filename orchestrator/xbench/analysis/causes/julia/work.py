@@ -160,9 +160,14 @@ def _allocating(seen: Observed, site: Site) -> Advice | None:
     boxes = sum(each.allocations for each in line) - arrays
     listed = any(each.get("line") == f"{site.file}:{site.line}" for each in seen.dispatch_sites)
     suspected = listed or "jl_apply_generic" in frames
-    if suspected and boxes > arrays and boxes * BOX_NS > time_ns:
-        return DISPATCH
     allocated = sum(each.allocated_bytes or 0 for each in line)
+    if (
+        suspected
+        and boxes > arrays
+        and boxes * BOX_NS > time_ns
+        and allocated < boxes * SMALL_BYTES
+    ):
+        return DISPATCH
     if not arrays or allocated * COPY_NS_PER_BYTE + arrays * BOX_NS < time_ns:
         return None
     if allocated < 1.5 * seen.output_bytes:
