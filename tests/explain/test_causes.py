@@ -160,4 +160,4 @@ def test_without_a_cause_the_closing_sentence_says_so_and_points_at_the_hottest_
     profile = (ProfileLine("f.jl", 3, "sort(x)", 0.9, callee="sort"),)
     said = closing(3e6, profile=profile, unexplained_share=1)
     assert "no cause" in said
-    assert "`sort` at line 3" in said
+    assert "`sort` at f.jl:3" in said

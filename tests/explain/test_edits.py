@@ -83,3 +83,7 @@ def test_a_loop_that_is_already_tuned_gets_no_edit():
     assert julia_edits("@inbounds @simd for i in 1:n\n    s += x[i]\nend", 2) == []
     plain = julia_edits("for i in 1:n\n    s += x[i]\nend", 2)
     assert [code for code, _ in plain] == ["bounds-checks", "not-vectorised"]
+
+
+def test_a_recurrence_is_not_offered_simd():
+    assert julia_edits("@inbounds for i in 1:n\n    s += a * (x[i] - s)\nend", 2) == []

@@ -1,5 +1,6 @@
 """Tries the remedies that a profile suggests, and names the causes. An experiment fails alone."""
 
+import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -7,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from xbench.analysis.causes import causes_of, subject_of
-from xbench.analysis.causes.advisor import Observed, share_of
+from xbench.analysis.causes.advisor import Observed, Portion, share_of
 from xbench.analysis.causes.source import Text
 from xbench.analysis.causes.subject import Subject
 from xbench.analysis.profiles import to_profile
@@ -104,7 +105,7 @@ def _planned(bench: Bench, subject: Subject) -> Iterator[Callable[[], None]]:
     for edit in subject.advisor.edits(seen, subject.portions):
         if _could_pay(subject, edit):
             yield partial(_try_edit, bench, seen, edit)
-    walking = share_of(p for p in subject.portions if p.code in ("loop", "temporaries", "library"))
+    walking = share_of(filter(_follows_an_axis, subject.portions))
     best = max((trial.gain for trial in seen.experiments.edits), default=1)
     if walking > 0.4 and best < 2 and not subject.is_ahead and any(map(_has_order, inputs)):
         yield partial(_try_other_order, bench, subject)
@@ -125,6 +126,12 @@ def _try_edit(bench: Bench, seen: Observed, edit: Edit) -> None:
     setup = bench.edited(edit, seen.text(edit.file))
     if setup and (trial := bench.trial(setup, edit)):
         seen.experiments.edits.append(trial)
+
+
+def _follows_an_axis(portion: Portion) -> bool:
+    """Arithmetic on whole arrays goes through memory in order, whichever that is."""
+    along = re.search(r"\[[^\]]*[,:]|axis|dim|\.T\b|\b(row|col)", portion.site.text)
+    return portion.code == "loop" or (portion.code in ("temporaries", "library") and bool(along))
 
 
 def _has_order(value: Value) -> bool:

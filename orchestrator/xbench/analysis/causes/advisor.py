@@ -53,8 +53,8 @@ class Portion:
 
     site: Site
     share: float
-    # "loop" is the user's own compiled code, and "library" a routine that is as good as they come.
-    work: Advice | Literal["loop", "library"]
+    # "loop" is the user's own compiled code, and "tuned" a routine such as BLAS's.
+    work: Advice | Literal["loop", "tuned", "library"]
     name: str = ""  # of the operation
 
     @property
@@ -113,6 +113,12 @@ def by_line(portions: Sequence[Portion]) -> list[Site]:
         shares[place] += round(1e6 * portion.share)
         sites.setdefault(place, portion.site)
     return [sites[place] for place, _ in shares.most_common()]
+
+
+def hottest_loop(seen: Observed, sites: Sequence[Site]) -> tuple[str, int, list[Loop]]:
+    """A line in a loop comes before a hotter one outside: compilers credit a function's `end`."""
+    inside = (site for site in sites if seen.text(site.file).loops_around(site.line))
+    return nearest_loops(seen, next(inside, sites[0]))
 
 
 def nearest_loops(seen: Observed, site: Site) -> tuple[str, int, list[Loop]]:

@@ -2,7 +2,7 @@
 
 from xbench.analysis.causes.subject import CLEAR, roughly
 from xbench.analysis.ranking import fastest, head_to_head
-from xbench.model.explanations import COLLECTION, Cause
+from xbench.model.explanations import COLLECTION, Cause, short_place
 from xbench.model.results import Comparison, VariantResult
 from xbench.units import digits, duration
 
@@ -55,7 +55,7 @@ def _without_cause(variant: VariantResult) -> str:
         return f"and there is no profile of {variant.name} to say why"
     line = variant.profile[0]
     work = COLLECTION if line.callee == COLLECTION else f"`{line.callee or line.text.strip()}`"
-    place = f" at line {line.line}" if line.line else ""
+    place = f" at {short_place(line.file, line.line)}" if line.file and line.line else ""
     return (
         f"for no cause that xbench knows; look first at {work}{place}, where {variant.name} "
         f"spends {line.time_share:.0%} of its time"

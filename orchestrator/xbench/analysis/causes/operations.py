@@ -1,6 +1,6 @@
 """Causes that lie in one operation."""
 
-from xbench.analysis.causes.advisor import share_of
+from xbench.analysis.causes.advisor import Portion, share_of
 from xbench.analysis.causes.subject import (
     LEADERS_GAIN,
     Subject,
@@ -30,6 +30,10 @@ def random_numbers(subject: Subject) -> Weighed | None:
     return _beside_rival(subject, "random-numbers")
 
 
+def _function(portion: Portion) -> str:
+    return portion.name.rpartition(".")[2]
+
+
 def _beside_rival(subject: Subject, code: CauseCode) -> Weighed | None:
     """Work that both sides have to do is a cause only where the other does it much faster."""
     portions, rival = subject.doing(code), subject.rival
@@ -38,6 +42,9 @@ def _beside_rival(subject: Subject, code: CauseCode) -> Weighed | None:
     if rival is None:
         return from_profile(subject, portions)
     time_ns, theirs = subject.seen.time_ns, rival.doing(code)
+    hottest = _function(max(portions, key=lambda each: each.share))
+    if code == "scalar-math" and hottest not in map(_function, theirs):
+        theirs = []  # it is inlined there, or goes by another name
     ours_ns = share_of(portions) * time_ns
     theirs_ns = (share_of(theirs) or 1) * rival.seen.time_ns
     if ours_ns < LEADERS_GAIN * theirs_ns:

@@ -1,21 +1,22 @@
 """Causes that lie around the work: allocating, looking up, interpreting and calling."""
 
-from xbench.analysis.causes.subject import LEADERS_GAIN, Subject, Weighed, from_profile
+from xbench.analysis.causes.subject import Subject, Weighed, from_profile
 from xbench.units import duration, size
 
 
 def temporaries(subject: Subject) -> Weighed | None:
     portions, trial = subject.doing("temporaries"), subject.trial("temporaries")
     turned = subject.seen.experiments.other_order
-    # Most array code has some, so they need a gap that the order does not explain, or a gain.
-    suspected = subject.is_behind and not (turned and turned.gain >= LEADERS_GAIN)
+    # Most array code has some, so they need a gap that is not mostly the order's, or a gain.
+    suspected = subject.is_behind and not (turned and turned.gain >= 2)
     if not (suspected or (trial and subject.pays(trial.gain))):
         return None
     lines = {(each.site.file, each.site.line) for each in portions}
     sites = (site for site in subject.seen.profile.sites if (site.file, site.line) in lines)
     allocated = sum(site.allocated_bytes or 0 for site in sites)
+    is_notable = allocated > max(subject.seen.output_bytes, 10_000) and subject.seen.output_bytes
     facts = f", with {size(allocated)} allocated for an answer of {size(subject.seen.output_bytes)}"
-    return from_profile(subject, portions, facts if allocated and subject.seen.output_bytes else "")
+    return from_profile(subject, portions, facts if is_notable else "")
 
 
 def dispatch(subject: Subject) -> Weighed | None:

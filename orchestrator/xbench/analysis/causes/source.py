@@ -11,6 +11,7 @@ from statistics import fmean
 _CODE = re.compile(r"""(?:[^#"']|"[^"]*"|'[^'#]*'|['"])*""")
 _HEADER = re.compile(r"(\s*(?:@[\w.]+\s+(?:ivdep\s+)?)*)for\s+(.*?)(:?)$")
 _RANGE = re.compile(r"(\w+)\s*(?:\sin\s|=|∈)")
+_UPDATE = re.compile(r"((\w+)(?:\[[^=]*\])?)\s*(?:[-+*]=|=\s*\1\s*[-+*])")
 _SUBSCRIPT = re.compile(r"\w((?:\[[^\[\]]*\])+)")
 
 
@@ -105,6 +106,13 @@ def operand_start(code: str, end: int) -> int:
         start -= 1
     coefficient = re.match(r"[\d.]+(?=[^\W\de]|\()", code[start:end])  # Julia's 2x^3
     return start + (coefficient.end() if coefficient else 0)
+
+
+def has_sum(text: Text, loop: Loop) -> bool:
+    """Whether it adds to a total that it does not otherwise read, as a recurrence would."""
+    body = "\n".join(text[line] for line in loop.body)
+    reads = _UPDATE.sub("", body)
+    return any(not re.search(rf"\b{found[2]}\b", reads) for found in _UPDATE.finditer(body))
 
 
 def reordered(text: Text, loops: Sequence[Loop], first_is_fastest: bool) -> dict[int, str]:

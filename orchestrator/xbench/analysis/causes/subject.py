@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import PurePath
 from typing import NamedTuple
 
 from xbench.analysis.causes.advisor import (
@@ -20,7 +19,7 @@ from xbench.analysis.causes.advisor import (
 from xbench.analysis.causes.julia import JuliaAdvisor
 from xbench.analysis.causes.python import PythonAdvisor
 from xbench.model.experiments import Trial
-from xbench.model.explanations import Cause, CauseCode
+from xbench.model.explanations import Cause, CauseCode, short_place
 from xbench.model.languages import Language
 from xbench.units import digits, duration
 
@@ -91,7 +90,7 @@ def roughly(gain: float) -> str:
 
 
 def message(what: str, file: str, line: int) -> str:
-    return f"At {PurePath(file).name}:{line} {what}."
+    return f"At {short_place(file, line)} {what}."
 
 
 def from_trial(subject: Subject, code: CauseCode, what: str) -> Weighed | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from xbench.analysis.causes.advisor import Advisor, Observed, Portion, hot_sites, nearest_loops
+from xbench.analysis.causes.advisor import Advisor, Observed, Portion, hot_sites, hottest_loop
 from xbench.analysis.causes.julia import edits, work
 from xbench.model.experiments import Edit
 
@@ -23,6 +23,6 @@ class JuliaAdvisor(Advisor):
         yield from edits.of_types(seen, portions)
         yield from edits.of_temporaries(seen, portions)
         if sites := hot_sites(portions, "loop"):
-            file, line, _ = nearest_loops(seen, sites[0])
+            file, line, _ = hottest_loop(seen, sites)
             yield from self.swapped_loops(seen.text(file), file, line)
         yield from edits.of_loops(seen, portions)

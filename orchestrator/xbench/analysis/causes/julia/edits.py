@@ -8,13 +8,13 @@ from xbench.analysis.causes.advisor import (
     Portion,
     as_lines,
     hot_sites,
-    nearest_loops,
+    hottest_loop,
     rewrite,
     share_of,
 )
 from xbench.analysis.causes.julia import work
 from xbench.analysis.causes.powers import without_powers
-from xbench.analysis.causes.source import Loop, Text, depths
+from xbench.analysis.causes.source import Loop, Text, depths, has_sum
 from xbench.model.experiments import Edit
 from xbench.model.explanations import Site
 
@@ -141,7 +141,7 @@ def of_loops(seen: Observed, portions: Sequence[Portion]) -> Iterator[Edit]:
     if share_of(each for each in portions if each.work == "loop") < LOOP_SHARE:
         return
     sites = hot_sites(portions, "loop")
-    file, line, loops = nearest_loops(seen, sites[0])
+    file, line, loops = hottest_loop(seen, sites)
     text = seen.text(file)
     unchecked = _without_checks(text, [site.line for site in sites if site.file == file])
     if unchecked:
@@ -170,11 +170,8 @@ def _without_checks(text: Text, hot: Sequence[int]) -> dict[int, str]:
 def _could_vectorise(text: Text, loop: Loop) -> bool:
     """Only a sum needs permission: the compiler vectorises the rest where it can."""
     body = "\n".join(text[line] for line in loop.body)
-    sums = re.search(
-        r"^\s*(?:@\w+ )*(\w+(?:\[.*\])?)\s*(?:[-+*]=|=\s*\1\s*[-+*])", body, re.MULTILINE
-    )
     stops = re.search(r"\b(?:break|continue|return|for|while)\b", body)
-    return bool(sums) and not stops and not re.search("@simd|@turbo|@threads", loop.prefix)
+    return has_sum(text, loop) and not stops and not re.search("@simd|@turbo|@threads", loop.prefix)
 
 
 def _with_simd(text: Text, loop: Loop, macros: str) -> dict[int, str]:

@@ -123,7 +123,7 @@ def _portion(
         return next(filter(None, (re.match(pattern, frame) for frame in frames)), None)
 
     if below(rf"(?i)\S* \S*(?:{_TUNED})"):
-        return Portion(site, share, INVERSE if below(r"inv dense\.jl") else "library", "inv")
+        return Portion(site, share, INVERSE if below(r"inv dense\.jl") else "tuned", "inv")
     if below(r"_+generic_mat\w+mul|generic_lufact|generic_\w+mul\w*! matmul"):
         return Portion(site, share, FALLBACK, site.callee or "*")
     if below(r"(?:[gs]etindex|_setindex_scalar)\S* sparse") and allocating is not SPARSE_COPIES:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from xbench.analysis.causes.advisor import Advice, Observed, Portion, as_lines, rewrite
 from xbench.analysis.causes.python import work
 from xbench.analysis.causes.python.edits import with_products
-from xbench.analysis.causes.source import Text
+from xbench.analysis.causes.source import Text, has_sum
 from xbench.model.experiments import Edit
 from xbench.model.explanations import Site
 
@@ -77,7 +77,7 @@ def edits(seen: Observed, site: Site) -> Iterator[Edit]:
         if checked in code
     }:
         yield rewrite("bounds-checks", site, lines)
-    sums = any(re.search(r"[-+*]=|(\b\w+) = \1 [-+*]", text[line]) for line in body)
+    sums = any(has_sum(text, loop) for loop in text.loops_around(site.line)[-1:])
     lines = {at: _fast(code) for at, code in decorators.items() if "fastmath" not in code}
     if sums and lines:
         remedy = f"Allow the sum to be reordered, with {as_lines(lines)}."

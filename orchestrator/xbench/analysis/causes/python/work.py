@@ -2,6 +2,7 @@
 
 import math
 import re
+from dataclasses import replace
 from typing import Literal
 
 from xbench.analysis.causes.advisor import Advice, Observed, Portion
@@ -41,14 +42,19 @@ FEW_CALLS = Advice(
 PASSES = Advice(
     "temporaries",
     "each operator makes its own pass over memory, into a temporary array",
-    "Fuse them into one loop with numba's `@njit` or `torch.compile`, or reuse arrays with `out=` "
-    "and `+=`.",
+    "Fuse them into one loop with numba's `@njit`, or reuse arrays with `out=` and `+=`.",
+    speedup=4,
+)
+PASSES_IN_PLACE = Advice(
+    "temporaries",
+    "each operation makes its own pass over memory, and stores its result for the next",
+    "Fuse them into one loop with numba's `@njit`.",
     speedup=4,
 )
 EXPANDED = Advice(
     "temporaries",
     "broadcasting builds temporary arrays far larger than the inputs and the answer",
-    "Contract without them, by `@`, `einsum` or SciPy's `cdist`, or loop under numba's `@njit`.",
+    "Contract without them, by `@`, `einsum` or `cdist`, or fuse the steps with numba's `@njit`.",
     speedup=10,
 )
 GROWING = Advice(
@@ -61,7 +67,8 @@ MATH = Advice(
     "scalar-math",
     "`{name}` is slow for each element, since a library has SIMD versions of only some functions, "
     "types and CPUs",
-    "Try the other of NumPy's and torch's `{name}`, or float32 if that is precise enough.",
+    "Take that function from another library, such as torch for NumPy, or use float32 if it is "
+    "precise enough.",
 )
 NOT_BLAS = Advice(
     "generic-fallback",
@@ -129,7 +136,11 @@ _ACTIVATIONS = r"s?elu|gelu|softplus|mish|(?:log)?sigmoid"
 _LIBRARIES = ("numpy", "scipy", "torch", "jax", "pandas")
 _PRODUCTS = ("@", "dot", "matmul", "tensordot", "inner", "matrix_power")
 _OPERATORS = re.compile(r"(?:[-+*/&|<>~]|\*\*|[<>=!]=)=?")
-_CHEAP = re.compile(r"abs|where|m(?:ax|in)imum|clip|clamp|square|sqrt|roll|copy|astype|outer|tile")
+_CHEAP = (
+    *("add", "subtract", "sub", "multiply", "mul", "divide", "div", "negative", "square", "sqrt"),
+    *("abs", "where", "maximum", "minimum", "clip", "clamp", "relu", "hardtanh"),
+    *("roll", "copy", "astype", "outer", "tile"),
+)
 _REDUCTIONS = ("sum", "mean", "min", "max", "any", "all", "norm")
 _JOINS = ("append", "concatenate", "vstack", "hstack", "column_stack", "cat", "concat", "insert")
 SCALAR_NS = 400  # an operator that takes less is working on single numbers
@@ -140,10 +151,14 @@ MANY = 20  # calls from one site
 
 
 def portion(seen: Observed, site: Site) -> Portion:
-    return Portion(site, site.time_share, _work(seen, site), site.callee or "")
+    work = _work(seen, site)
+    types = (site.target or "", *(each.type for each in site.operands))
+    if isinstance(work, Advice) and any(name.startswith("torch") for name in types):
+        work = replace(work, remedy=work.remedy.replace("numba's `@njit`", "`torch.compile`"))
+    return Portion(site, site.time_share, work, site.callee or "")
 
 
-def _work(seen: Observed, site: Site) -> Advice | Literal["library"]:
+def _work(seen: Observed, site: Site) -> Advice | Literal["tuned", "library"]:
     name, target = (site.callee or "").rpartition(".")[2], site.target or ""
     if "random" in target.lower() or re.search(
         r"random\.|^torch\.(rand|normal)", site.callee or ""
@@ -158,7 +173,7 @@ def _work(seen: Observed, site: Site) -> Advice | Literal["library"]:
         numeric = all(each.type.startswith(plain) for each in site.operands)
         return BYTECODE if numeric else OBJECTS
     if _is_fixed_cost(seen, site):
-        return MANY_CALLS if site.executions >= MANY else FEW_CALLS
+        return MANY_CALLS if site.executions > 2 else FEW_CALLS
     return _on_arrays(seen, site, name)
 
 
@@ -221,14 +236,14 @@ def _is_fixed_cost(seen: Observed, site: Site) -> bool:
     return few and (site.allocated_bytes or 0) < 64 * FEW_ELEMENTS * max(site.executions, 1)
 
 
-def _on_arrays(seen: Observed, site: Site, name: str) -> Advice | Literal["library"]:
+def _on_arrays(seen: Observed, site: Site, name: str) -> Advice | Literal["tuned", "library"]:
     arrays = _arrays(site)
     if any("sparse" in each.type for each in arrays):
-        return "library"
+        return "tuned"
     if name in _PRODUCTS:
         unserved = r"u?int|bool|object|float(16|128)|longdouble"
         missed = arrays and all(re.match(unserved, each.dtype or "") for each in arrays)
-        return NOT_BLAS if missed and "astype" not in (site.expression or "") else "library"
+        return NOT_BLAS if missed and "astype" not in (site.expression or "") else "tuned"
     if site.target == "numpy.einsum" and "optimize" not in (site.expression or ""):
         return EINSUM
     if name in ("**", "**=", "power", "pow") and not re.search(
@@ -241,10 +256,10 @@ def _on_arrays(seen: Observed, site: Site, name: str) -> Advice | Literal["libra
         return GROWING if site.executions >= MANY else PASSES
     if (_OPERATORS.fullmatch(name) or name in _REDUCTIONS) and _expands(seen, site):
         return EXPANDED
-    if _OPERATORS.fullmatch(name) or _CHEAP.fullmatch(name) or name in _JOINS:
-        return PASSES if arrays and _has_temporaries(seen) else "library"
+    if _is_pass(site):
+        return _passes(seen) if arrays else "library"
     others: dict[str, Advice] = {"inv": INVERSE, "at": SCATTER}
-    return others.get(name, "library")
+    return others.get(name, "tuned" if "linalg" in (site.target or "") else "library")
 
 
 def _expands(seen: Observed, site: Site) -> bool:
@@ -258,5 +273,16 @@ def _expands(seen: Observed, site: Site) -> bool:
     )
 
 
-def _has_temporaries(seen: Observed) -> bool:
-    return sum(site.allocated_bytes or 0 for site in seen.profile.sites) > 1.5 * seen.output_bytes
+def _is_pass(site: Site) -> bool:
+    """Whether it does next to nothing to each element. torch's in-place names end in `_`."""
+    name = (site.callee or "").rpartition(".")[2].removesuffix("_")
+    return bool(_OPERATORS.fullmatch(name)) or name in (*_CHEAP, *_JOINS)
+
+
+def _passes(seen: Observed) -> Advice | Literal["library"]:
+    sites = seen.profile.sites
+    allocated = sum(site.allocated_bytes or 0 for site in sites)
+    if allocated > max(1.5 * seen.output_bytes, seen.input_bytes / 10):
+        return PASSES
+    costly = [site for site in sites if _is_pass(site) and site.time_share > 0.05]
+    return PASSES_IN_PLACE if len(costly) > 1 else "library"
