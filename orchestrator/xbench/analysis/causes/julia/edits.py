@@ -12,7 +12,7 @@ from xbench.analysis.causes.advisor import (
     rewrite,
     share_of,
 )
-from xbench.analysis.causes.julia import work
+from xbench.analysis.causes.julia import forms
 from xbench.analysis.causes.powers import without_powers
 from xbench.analysis.causes.source import Loop, Text, depths, has_sum
 from xbench.model.experiments import Edit
@@ -31,17 +31,17 @@ _CONCRETE = {
 
 def of_operations(seen: Observed, portions: Sequence[Portion]) -> Iterator[Edit]:
     for advice, change in (
-        (work.POWER, lambda _, code: without_powers(code, r"\.?\^", _power)),
-        (work.INVERSE, lambda _, code: re.sub(r"\binv\((\w+)\)\s*\*", r"\1 \\", code)),
-        (work.REMAINDER, lambda _, code: _seldom_dividing(code)),
-        (work.FALLBACK, _for_blas),
+        (forms.POWER, lambda _, code: without_powers(code, r"\.?\^", _power)),
+        (forms.INVERSE, lambda _, code: re.sub(r"\binv\((\w+)\)\s*\*", r"\1 \\", code)),
+        (forms.REMAINDER, lambda _, code: _seldom_dividing(code)),
+        (forms.FALLBACK, _for_blas),
     ):
         if sites := hot_sites(portions, advice):
             text = seen.text(sites[0].file)
             lines = {site.line: change(text, text[site.line]) for site in _in_one_file(sites)}
             if lines := {line: code for line, code in lines.items() if code != text[line]}:
                 yield rewrite(
-                    advice.code, sites[0], lines, decisive=advice in (work.POWER, work.INVERSE)
+                    advice.code, sites[0], lines, decisive=advice in (forms.POWER, forms.INVERSE)
                 )
 
 
@@ -107,7 +107,7 @@ def of_types(seen: Observed, portions: Sequence[Portion]) -> Iterator[Edit]:
 
 
 def of_temporaries(seen: Observed, portions: Sequence[Portion]) -> Iterator[Edit]:
-    sites = hot_sites(portions, work.ARRAYS)
+    sites = hot_sites(portions, forms.ARRAYS)
     if not sites:
         return
     text, tried = seen.text(sites[0].file), list[dict[int, str]]()

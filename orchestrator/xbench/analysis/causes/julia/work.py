@@ -4,99 +4,18 @@ import re
 from collections.abc import Iterator
 
 from xbench.analysis.causes.advisor import Advice, Observed, Portion, nearest_loops
+from xbench.analysis.causes.julia import forms
 from xbench.model.explanations import Chain, Site
-
-DISPATCH = Advice(
-    "dispatch",
-    "types are unknown until run time, so calls are looked up and their results boxed",
-    "Give {name} a concrete type, or pass the values to an inner function that holds the loop.",
-    speedup=20,
-)
-ARRAYS = Advice(
-    "temporaries",
-    "temporary arrays are allocated, filled and collected",
-    "Allocate once and fill in place, with `.=` or `mul!`, or reduce without an array, as "
-    "`sum(f, x)` does.",
-    speedup=2.5,
-)
-SMALL_ARRAYS = Advice(
-    "temporaries",
-    "many arrays of a few elements are allocated and collected",
-    "Hold those few numbers in scalars, a tuple or an `SVector`, none of which allocates.",
-    speedup=20,
-)
-GROWING = Advice(
-    "temporaries",
-    "`{name}` copies the whole array each time that it grows",
-    "Grow a vector with `push!` or `append!`, or collect the parts and join them once.",
-    speedup=50,
-)
-SPARSE_COPIES = Advice(
-    "temporaries",
-    "temporary sparse arrays are built",
-    "Work on the stored entries with `nzrange`, `rowvals` and `nonzeros`, or take the slice once, "
-    "outside the loop.",
-    speedup=5,
-)
-MATH = Advice(
-    "scalar-math",
-    "`{name}` takes one element at a time",
-    "Put the loop under LoopVectorization's `@turbo`, whose `{name}` takes a SIMD vector, or "
-    "call it less often.",
-)
-FALLBACK = Advice(
-    "generic-fallback",
-    "`{name}` misses BLAS and runs Julia's generic loops, as it does for integers, for mixed "
-    "types such as real times complex, and for views that are not strided",
-    "Convert the operands to dense arrays of one floating-point type first.",
-    speedup=6,
-)
-RANDOM = Advice(
-    "random-numbers",
-    "`{name}` draws random numbers, so the generators are being compared",
-    "Fill whole arrays from `Random.default_rng()`, or pass both sides the same numbers as an "
-    "input.",
-)
-POWER = Advice(
-    "slow-operation",
-    "`^` runs the general power routine",
-    "Write a fixed power with `*`, `inv` and `sqrt` or `cbrt`, or compute it outside the loop.",
-    speedup=8,
-)
-REMAINDER = Advice(
-    "slow-operation",
-    "`{name}` divides integers, which takes many times as long as an addition",
-    "Wrap an index with a comparison, as in `i > n ? i - n : i`, or make the divisor a constant.",
-    speedup=4,
-)
-INVERSE = Advice(
-    "slow-operation",
-    "`inv` forms a whole inverse",
-    "Solve with `A \\ b`, or keep `factorize(A)` for many right-hand sides.",
-    needs_trial=True,
-)
-SEARCH = Advice(
-    "slow-operation",
-    "`{name}` searches an array from its start each time",
-    "Keep the items in a `Set` or a `Dict`.",
-    speedup=30,
-)
-SPARSE_INDEXING = Advice(
-    "slow-operation",
-    "a sparse matrix is read or written by element or by row, each of which is a search",
-    "Walk its columns with `nzrange`, and build it in one call of `sparse(rows, cols, values)`.",
-    speedup=10,
-)
 
 _FUNCTIONS = r"a?(?:sin|cos|tan)h?|sincos|(?:sin|cos|sincos|cis)pi|cis|exp(?:2|10|m1)?|erfc?"
 _ELEMENTARY = rf"({_FUNCTIONS}|log(?:2|10|1p)?|cbrt)(?:_fast)? \w+\.jl"
 _TUNED = r"blas|lapack|fftw|suitesparse|umfpack|cholmod"
 # The first that matches a frame decides. Its group, if any, names the operation.
 _BY_FRAME = (
-    (r"(rand\w*!?|shuffle!?) \w+\.jl", RANDOM),
-    (r"(?:\^|pow_body|pow_fast) (?:fast)?math\.jl|\S+ pow\.jl", POWER),
-    (_ELEMENTARY, MATH),
-    (r"(mod1?|rem|div|fld1?|cld|divrem) (?:int|div|operators)\.jl", REMAINDER),
+    (r"(rand\w*!?|shuffle!?) \w+\.jl", forms.RANDOM),
+    (r"(?:\^|pow_body|pow_fast) (?:fast)?math\.jl|\S+ pow\.jl", forms.POWER),
+    (_ELEMENTARY, forms.MATH),
+    (r"(mod1?|rem|div|fld1?|cld|divrem) (?:int|div|operators)\.jl", forms.REMAINDER),
 )
 _ARRAY_TYPES = ("Array", "GenericMemory", "Memory", "BitArray", "Buffer", "BufferType")
 SMALL_BYTES = 256
@@ -123,28 +42,33 @@ def _portion(
         return next(filter(None, (re.match(pattern, frame) for frame in frames)), None)
 
     if below(rf"(?i)\S* \S*(?:{_TUNED})"):
-        return Portion(site, share, INVERSE if below(r"inv dense\.jl") else "tuned", "inv")
+        return Portion(site, share, forms.INVERSE if below(r"inv dense\.jl") else "tuned", "inv")
     if below(r"_+generic_mat\w+mul|generic_lufact|generic_\w+mul\w*! matmul"):
-        return Portion(site, share, FALLBACK, site.callee or "*")
-    if below(r"(?:[gs]etindex|_setindex_scalar)\S* sparse") and allocating is not SPARSE_COPIES:
-        return Portion(site, share, SPARSE_INDEXING)
+        return Portion(site, share, forms.FALLBACK, site.callee or "*")
+    if (
+        below(r"(?:[gs]etindex|_setindex_scalar)\S* sparse")
+        and allocating is not forms.SPARSE_COPIES
+    ):
+        return Portion(site, share, forms.SPARSE_INDEXING)
     for pattern, advice in _BY_FRAME:
         # The runtime and Base divide for their own ends, such as a range's length.
-        if (found := below(pattern)) and (advice is not REMAINDER or found.string == frames[0]):
+        if (found := below(pattern)) and (
+            advice is not forms.REMAINDER or found.string == frames[0]
+        ):
             return Portion(site, share, advice, found[1] if found.groups() else "^")
     if allocating:
         return _named(seen, site, share, allocating)
     if below(r"i?jl_apply_generic"):
-        return _named(seen, site, share, DISPATCH)
+        return _named(seen, site, share, forms.DISPATCH)
     if site.callee in ("in", "∉", "findfirst") and not below(r"\S+ (?:dict|set|range)\.jl"):
         repeated = nearest_loops(seen, site)[2]
-        return Portion(site, share, SEARCH if repeated else "library", site.callee)
+        return Portion(site, share, forms.SEARCH if repeated else "library", site.callee)
     is_routine = below(r"\S+ (?:sort|dict|set|linalg|sparse\w+|io|regex|gmp|mpfr)\.jl")
     return Portion(site, share, "library" if is_routine else "loop")
 
 
 def _named(seen: Observed, site: Site, share: float, advice: Advice) -> Portion:
-    if advice is not DISPATCH:
+    if advice is not forms.DISPATCH:
         return Portion(site, share, advice, site.callee or "")
     origins = dict.fromkeys(each["origin"] for each in seen.dispatch_sites if "origin" in each)
     named = " and ".join(origin.partition(",")[0] for origin in list(origins)[:3])
@@ -167,13 +91,13 @@ def _allocating(seen: Observed, site: Site) -> Advice | None:
         and boxes * BOX_NS > time_ns
         and allocated < boxes * SMALL_BYTES
     ):
-        return DISPATCH
+        return forms.DISPATCH
     if not arrays or allocated * COPY_NS_PER_BYTE + arrays * BOX_NS < time_ns:
         return None
     if allocated < 1.5 * seen.output_bytes:
         return None  # the answer has to be allocated
     if "sparse" in frames:
-        return SPARSE_COPIES
+        return forms.SPARSE_COPIES
     if re.search(r"^\s*(\w+)\s*=\s*(?:[vh]?cat\(|\[)\s*\1\b", site.text):
-        return GROWING
-    return SMALL_ARRAYS if allocated < SMALL_BYTES * arrays / 2 else ARRAYS
+        return forms.GROWING
+    return forms.SMALL_ARRAYS if allocated < SMALL_BYTES * arrays / 2 else forms.ARRAYS

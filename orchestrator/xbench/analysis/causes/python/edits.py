@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from xbench.analysis.causes.advisor import Observed, Portion, hot_sites, rewrite
 from xbench.analysis.causes.powers import without_powers
-from xbench.analysis.causes.python import work
+from xbench.analysis.causes.python import forms
 from xbench.analysis.causes.source import depths
 from xbench.model.experiments import Edit
 
@@ -14,11 +14,11 @@ MOST_LINES = 3
 
 def of_operations(seen: Observed, portions: Sequence[Portion]) -> Iterator[Edit]:
     for advice, change in (
-        (work.POWER, with_products),
-        (work.INVERSE, _solving),
-        (work.EINSUM, _optimised),
-        (work.NOT_BLAS, _for_blas),
-        (work.LEGACY_RANDOM, _new_generator),
+        (forms.POWER, with_products),
+        (forms.INVERSE, _solving),
+        (forms.EINSUM, _optimised),
+        (forms.NOT_BLAS, _for_blas),
+        (forms.LEGACY_RANDOM, _new_generator),
     ):
         if sites := hot_sites(portions, advice):
             text = seen.text(sites[0].file)

@@ -6,128 +6,8 @@ from dataclasses import replace
 from typing import Literal
 
 from xbench.analysis.causes.advisor import Advice, Observed, Portion
+from xbench.analysis.causes.python import forms
 from xbench.model.explanations import Operand, Site
-
-BYTECODE = Advice(
-    "interpreter",
-    "the interpreter runs a loop one value at a time",
-    "Write the loop as operations on whole arrays or, where a step needs the last one's result, "
-    "compile it with numba's `@njit`.",
-    speedup=30,
-)
-OBJECTS = Advice(
-    "interpreter",
-    "the interpreter runs a loop over Python objects",
-    "Keep numbers in arrays, which NumPy or numba can loop over; for text and containers, hand "
-    "the loop to a built-in such as `str.join`, `sorted` or `collections.Counter`.",
-)
-MAPPED = Advice(
-    "interpreter",
-    "`{name}` calls Python code for each element or row",
-    "Write that function with operations on whole arrays, with `np.where` for its branches.",
-    speedup=30,
-)
-MANY_CALLS = Advice(
-    "call-overhead",
-    "each call such as `{name}` has a fixed cost, and too little data to repay it",
-    "Make one call on all the rows in place of one for each, or compile the loop with numba's "
-    "`@njit`.",
-    speedup=30,
-)
-FEW_CALLS = Advice(
-    "call-overhead",
-    "each call such as `{name}` has a fixed cost, and too little data to repay it",
-    "Pass many inputs at once along a new axis, or compile the function with numba's `@njit`.",
-)
-PASSES = Advice(
-    "temporaries",
-    "each operator makes its own pass over memory, into a temporary array",
-    "Fuse them into one loop with numba's `@njit`, or reuse arrays with `out=` and `+=`.",
-    speedup=4,
-)
-PASSES_IN_PLACE = Advice(
-    "temporaries",
-    "each operation makes its own pass over memory, and stores its result for the next",
-    "Fuse them into one loop with numba's `@njit`.",
-    speedup=4,
-)
-EXPANDED = Advice(
-    "temporaries",
-    "broadcasting builds temporary arrays far larger than the inputs and the answer",
-    "Contract without them, by `@`, `einsum` or `cdist`, or fuse the steps with numba's `@njit`.",
-    speedup=10,
-)
-GROWING = Advice(
-    "temporaries",
-    "`{name}` copies the whole array each time that it grows",
-    "Append the parts to a list and join them once, or fill an array that is allocated once.",
-    speedup=30,
-)
-MATH = Advice(
-    "scalar-math",
-    "`{name}` is slow for each element, since a library has SIMD versions of only some functions, "
-    "types and CPUs",
-    "Take that function from another library, such as torch for NumPy, or use float32 if it is "
-    "precise enough.",
-)
-NOT_BLAS = Advice(
-    "generic-fallback",
-    "`{name}` misses BLAS, which has no routine for this element type, and runs plain loops",
-    "Convert the operands with `.astype(float)` first.",
-    speedup=15,
-)
-EINSUM = Advice(
-    "generic-fallback",
-    "`einsum` contracts in its own loops, and not through BLAS",
-    "Pass `optimize=True`, or write the product with `@`.",
-    needs_trial=True,
-)
-_COMPARED = "`{name}` draws random numbers, so the generators are being compared"
-LEGACY_RANDOM = Advice(
-    "random-numbers",
-    _COMPARED,
-    "Draw from `np.random.default_rng()`, or pass both sides the same numbers as an input.",
-)
-SINGLE_RANDOM = Advice(
-    "random-numbers",
-    "`{name}` draws random numbers one call at a time",
-    "Draw them all in one call to `np.random.default_rng()`, before the loop.",
-    speedup=30,
-)
-RANDOM = Advice("random-numbers", _COMPARED, "Pass both sides the same numbers as an input.")
-POWER = Advice(
-    "slow-operation",
-    "`{name}` runs the general power routine on each element",
-    "Write a fixed power with `*` and `np.sqrt`.",
-    needs_trial=True,
-)
-INVERSE = Advice(
-    "slow-operation",
-    "`{name}` forms a whole inverse",
-    "Solve with `np.linalg.solve`.",
-    needs_trial=True,
-)
-SEARCH = Advice(
-    "slow-operation",
-    "`{name}` goes through a whole list each time",
-    "Use a `set` or a `dict` to look items up, and a `collections.deque` to take from the front.",
-    speedup=30,
-)
-SPARSE_FORMAT = Advice(
-    "slow-operation",
-    "the sparse matrix is in a format for building, which `{name}` converts or walks each time",
-    "Convert it once, with `.tocsr()`.",
-    speedup=20,
-)
-SPARSE_INDEXING = Advice(
-    "slow-operation",
-    "a sparse matrix is indexed piece by piece",
-    "Work on its `data`, `indices` and `indptr`, and build it in one call of `coo_array`.",
-    speedup=20,
-)
-SCATTER = Advice(
-    "slow-operation", "`{name}` updates one element at a time", "Sum with `np.bincount`.", 3
-)
 
 ELEMENTARY = (
     r"(?:a|arc)?(?:sin|cos|tan)h?|a(?:rc)?tan2|exp(?:2|m1|it)?|log(?:2|10|1p|addexp)?|erfc?|cbrt"
@@ -167,39 +47,39 @@ def _work(seen: Observed, site: Site) -> Advice | Literal["tuned", "library"]:
     if advice := _slow_container(seen, site, name):
         return advice
     if re.search(r"vectorize|frompyfunc|apply(_along_axis)?$|iterrows", f"{target} {site.callee}"):
-        return MAPPED
+        return forms.MAPPED
     if _is_interpreted(seen, site):
         plain = ("int", "float", "bool", "complex", "list", "tuple", "range", *_LIBRARIES)
         numeric = all(each.type.startswith(plain) for each in site.operands)
-        return BYTECODE if numeric else OBJECTS
+        return forms.BYTECODE if numeric else forms.OBJECTS
     if _is_fixed_cost(seen, site):
-        return MANY_CALLS if site.executions > 2 else FEW_CALLS
+        return forms.MANY_CALLS if site.executions > 2 else forms.FEW_CALLS
     return _on_arrays(seen, site, name)
 
 
 def _random(seen: Observed, site: Site) -> Advice:
     if site.executions >= MANY and seen.each_ns(site) < FIXED_NS:
-        return SINGLE_RANDOM
+        return forms.SINGLE_RANDOM
     legacy = re.search(r"RandomState|numpy\.random\.[a-z_]+$", site.target or "")
-    return LEGACY_RANDOM if legacy else RANDOM
+    return forms.LEGACY_RANDOM if legacy else forms.RANDOM
 
 
 def _slow_container(seen: Observed, site: Site, name: str) -> Advice | None:
     types = " ".join(each.type for each in site.operands)
     if re.search(r"sparse\._(lil|dok)", types) and name in ("@", "*", "dot"):
-        return SPARSE_FORMAT
+        return forms.SPARSE_FORMAT
     if (
         re.search(r"(lil|dok)(_array|_matrix|\(|')", site.expression or "")
         and not site.executions > 1
     ):
-        return SPARSE_FORMAT if _uses_building_format(seen) else None
+        return forms.SPARSE_FORMAT if _uses_building_format(seen) else None
     if site.executions < MANY:
         return None
     if "scipy.sparse" in types and name in ("[]", "[]=", "getrow", "getcol"):
-        return SPARSE_INDEXING
+        return forms.SPARSE_INDEXING
     searches = name in ("in", "index", "count", "remove", "pop", "insert")
     long = any(each.type in ("list", "tuple") for each in site.operands)
-    return SEARCH if searches and long and seen.each_ns(site) > SCALAR_NS else None
+    return forms.SEARCH if searches and long and seen.each_ns(site) > SCALAR_NS else None
 
 
 def _uses_building_format(seen: Observed) -> bool:
@@ -243,22 +123,22 @@ def _on_arrays(seen: Observed, site: Site, name: str) -> Advice | Literal["tuned
     if name in _PRODUCTS:
         unserved = r"u?int|bool|object|float(16|128)|longdouble"
         missed = arrays and all(re.match(unserved, each.dtype or "") for each in arrays)
-        return NOT_BLAS if missed and "astype" not in (site.expression or "") else "tuned"
+        return forms.NOT_BLAS if missed and "astype" not in (site.expression or "") else "tuned"
     if site.target == "numpy.einsum" and "optimize" not in (site.expression or ""):
-        return EINSUM
+        return forms.EINSUM
     if name in ("**", "**=", "power", "pow") and not re.search(
         r"\*\* (2|0\.5)$", site.expression or ""
     ):
-        return POWER
+        return forms.POWER
     if re.fullmatch(f"{ELEMENTARY}|{_ACTIVATIONS}", name):
-        return MATH
+        return forms.MATH
     if name in _JOINS and re.match(r"\s*([\w.]+)\s*=.*[(\[]\s*\1\b", site.text):
-        return GROWING if site.executions >= MANY else PASSES
+        return forms.GROWING if site.executions >= MANY else forms.PASSES
     if (_OPERATORS.fullmatch(name) or name in _REDUCTIONS) and _expands(seen, site):
-        return EXPANDED
+        return forms.EXPANDED
     if _is_pass(site):
         return _passes(seen) if arrays else "library"
-    others: dict[str, Advice] = {"inv": INVERSE, "at": SCATTER}
+    others: dict[str, Advice] = {"inv": forms.INVERSE, "at": forms.SCATTER}
     return others.get(name, "tuned" if "linalg" in (site.target or "") else "library")
 
 
@@ -283,6 +163,6 @@ def _passes(seen: Observed) -> Advice | Literal["library"]:
     sites = seen.profile.sites
     allocated = sum(site.allocated_bytes or 0 for site in sites)
     if allocated > max(1.5 * seen.output_bytes, seen.input_bytes / 10):
-        return PASSES
+        return forms.PASSES
     costly = [site for site in sites if _is_pass(site) and site.time_share > 0.05]
-    return PASSES_IN_PLACE if len(costly) > 1 else "library"
+    return forms.PASSES_IN_PLACE if len(costly) > 1 else "library"
