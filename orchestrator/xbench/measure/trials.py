@@ -6,7 +6,7 @@ import tempfile
 import time
 from dataclasses import dataclass, replace
 from pathlib import Path
-from statistics import median
+from statistics import median_low
 from typing import NamedTuple
 
 from xbench.analysis.causes.source import Text
@@ -14,7 +14,7 @@ from xbench.measure.helper import Helper
 from xbench.measure.side import Side, binding
 from xbench.measure.state import CaseState
 from xbench.model.experiments import Edit, Trial
-from xbench.model.protocol import Call, Called, Load, TimeSlice, Value
+from xbench.model.protocol import Call, Called, Collect, Load, TimeSlice, Value
 from xbench.runtimes.sources import source_files
 
 SLICE_NS = 4e6
@@ -100,15 +100,17 @@ class Bench:
 
     def cost(self) -> Cost:
         costs, calls, spent_ns = list[Cost](), 1, 0.0
-        while not costs or spent_ns < TURN_NS:
+        while not costs or spent_ns < TURN_NS * (1 if len(costs) > 1 else 10):
             timed = self.side.worker.request(TimeSlice(calls))
+            if timed.allocated_bytes:  # a long loop reuses its memory, and so must a short one
+                self.side.worker.request(Collect(full=False))
             running = min(1.0, timed.cpu_ns / max(timed.elapsed_ns, 1)) if not timed.sleeps else 1
             work_ns = max(1.0, (timed.wall_ns - timed.gc_ns) * running)
             if work_ns >= SLICE_NS / 4 or (calls > 1 and timed.cpu_ns > TURN_NS):
                 costs.append(Cost(work_ns / calls, timed.allocated_bytes / calls))
                 spent_ns += max(work_ns, SLICE_NS)
             calls = max(1, min(100 * calls, round(calls * SLICE_NS / work_ns)))
-        return Cost(*map(median, zip(*costs, strict=True)))
+        return Cost(*map(median_low, zip(*costs, strict=True)))
 
     def _gain(self, before: list[Cost], after: list[Cost]) -> float:
         """Collection comes too seldom to time here, so it is taken to follow the bytes."""

@@ -53,7 +53,6 @@ def _beside_rival(subject: Subject, code: CauseCode) -> Weighed | None:
     facts = f"; {rival.seen.name} spends {duration(theirs_ns)} in {where}"
     rest_ns = time_ns - ours_ns
     after_ns = rest_ns + theirs_ns if theirs else max(rest_ns, theirs_ns)
-    # The other's generator is not to be had here, so its time predicts nothing.
-    return from_profile(
-        subject, portions, facts, time_ns / after_ns if code == "scalar-math" else None
-    )
+    # The other's generator is not to be had here, and a fused kernel does other work too.
+    predicts = code == "scalar-math" and subject.seen.profile.compiler != "jax"
+    return from_profile(subject, portions, facts, time_ns / after_ns if predicts else None)

@@ -82,7 +82,7 @@ class Subject:
     def measured(self, trial: Trial, change: str = "With the remedy") -> str:
         answer = "gave the same answer" if trial.checked else "its answer could not be checked"
         after = duration(self.seen.time_ns / trial.gain)
-        return f"{change} it took {after}, {digits(trial.gain)}× faster, and {answer}."
+        return f"{change} it ran {digits(trial.gain)}× faster, which makes {after}, and {answer}."
 
 
 def roughly(gain: float) -> str:

@@ -64,6 +64,12 @@ MATH = Advice(
     "Take that function from another library, such as torch for NumPy, or use float32 if it is "
     "precise enough.",
 )
+FUSED_MATH = Advice(
+    "scalar-math",
+    "a kernel that XLA fused around `{name}` is slow for each element",
+    "Call such functions less often, by taking them before broadcasting, or use float32 if it is "
+    "precise enough.",
+)
 NOT_BLAS = Advice(
     "generic-fallback",
     "`{name}` misses BLAS, which has no routine for this element type, and runs plain loops",

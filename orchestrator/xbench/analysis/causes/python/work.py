@@ -12,7 +12,7 @@ from xbench.model.explanations import Operand, Site
 ELEMENTARY = (
     r"(?:a|arc)?(?:sin|cos|tan)h?|a(?:rc)?tan2|exp(?:2|m1|it)?|log(?:2|10|1p|addexp)?|erfc?|cbrt"
 )
-_ACTIVATIONS = r"s?elu|gelu|softplus|mish|(?:log)?sigmoid"
+_ACTIVATIONS = r"s?elu|gelu|softplus|mish|(?:log_)?softm(?:ax|in)|(?:log)?sigmoid"
 _LIBRARIES = ("numpy", "scipy", "torch", "jax", "pandas")
 _PRODUCTS = ("@", "dot", "matmul", "tensordot", "inner", "matrix_power")
 _OPERATORS = re.compile(r"(?:[-+*/&|<>~]|\*\*|[<>=!]=)=?")
@@ -131,7 +131,7 @@ def _on_arrays(seen: Observed, site: Site, name: str) -> Advice | Literal["tuned
     ):
         return forms.POWER
     if re.fullmatch(f"{ELEMENTARY}|{_ACTIVATIONS}", name):
-        return forms.MATH
+        return forms.FUSED_MATH if seen.profile.compiler == "jax" else forms.MATH
     if name in _JOINS and re.match(r"\s*([\w.]+)\s*=.*[(\[]\s*\1\b", site.text):
         return forms.GROWING if site.executions >= MANY else forms.PASSES
     if (_OPERATORS.fullmatch(name) or name in _REDUCTIONS) and _expands(seen, site):
