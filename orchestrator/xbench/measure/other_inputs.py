@@ -6,7 +6,7 @@ import time
 from xbench.measure.helper import Helper
 from xbench.measure.side import Side
 from xbench.measure.state import CaseState
-from xbench.model.protocol import TimeInputs, Value
+from xbench.model.protocol import TimedInputs, TimeInputs, Value
 from xbench.runtimes.process import WorkerError
 from xbench.worker.values import size_bytes
 
@@ -17,6 +17,8 @@ TOTAL_BYTES = 2 << 20
 PASS_NS = 30e6
 FEWEST, MOST = 8, 512
 PASSES = 5
+# A few inputs, seen too seldom to be learned, tell whether the rest are worth drawing.
+GLANCE, GLANCE_PASSES, SUSPECT = 24, 3, 1.15
 PART_NS = 0.3e6  # short enough that a busy machine leaves it alone in one of the passes
 PREPARING_NS = 0.5e9
 FIRST_DRAW = 100
@@ -32,18 +34,15 @@ def time_other_inputs(state: CaseState, sides: list[Side], helper: Helper) -> No
         if any(item.path for item in case.inputs):
             state.not_audited("learned-input, since no others like a file's data can be drawn")
         return
-    counts = [_count(size, side.evidence.work_ns) for side in sides]
-    try:
-        inputs = _draw(state, helper, max(counts))
-    except WorkerError as error:
-        state.not_audited(f"learned-input, since other inputs could not be made: {error.reason}")
-        return
-    for side, count in zip(sides, counts, strict=True):
-        at_once = math.ceil(PART_NS / max(side.evidence.work_ns, 1))
+    drawn: list[list[Value]] = []
+    for side in sides:
+        count = _count(size, side.evidence.work_ns)
         try:
-            timed = side.worker.request(TimeInputs(inputs[:count], PASSES, PREPARING_NS, at_once))
+            timed = _time(side, _draw(state, helper, drawn, min(count, GLANCE)), GLANCE_PASSES)
+            if timed.different_ns > SUSPECT * timed.same_ns:
+                timed = _time(side, _draw(state, helper, drawn, count), PASSES)
         except WorkerError as error:
-            state.not_audited(f"learned-input in {side.name}, which failed: {error.reason}")
+            state.not_audited(f"learned-input in {side.name}, on other inputs: {error.reason}")
             continue
         if timed.count < FEWEST:
             state.not_audited(f"learned-input in {side.name}, whose inputs are slow to make")
@@ -51,13 +50,21 @@ def time_other_inputs(state: CaseState, sides: list[Side], helper: Helper) -> No
             side.evidence.other_inputs = timed
 
 
+def _time(side: Side, inputs: list[list[Value]], passes: int) -> TimedInputs:
+    at_once = math.ceil(PART_NS / max(side.evidence.work_ns, 1))
+    return side.worker.request(TimeInputs(inputs, passes, PREPARING_NS, at_once))
+
+
 def _count(size: int, call_ns: float) -> int:
     enough = min(MOST, TOTAL_BYTES / max(size, 1), PASS_NS / max(call_ns, 1))
     return max(FEWEST, math.ceil(enough))
 
 
-def _draw(state: CaseState, helper: Helper, count: int) -> list[list[Value]]:
-    deadline, drawn = time.monotonic_ns() + PREPARING_NS, list[list[Value]]()
+def _draw(
+    state: CaseState, helper: Helper, drawn: list[list[Value]], count: int
+) -> list[list[Value]]:
+    """Up to `count` sets of inputs. `drawn` keeps them for the next side."""
+    deadline = time.monotonic_ns() + PREPARING_NS
     while len(drawn) < count and time.monotonic_ns() < deadline:
         drawn.append(helper.make(state.case, state.folder / "others", FIRST_DRAW + len(drawn)))
-    return drawn
+    return drawn[:count]
