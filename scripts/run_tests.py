@@ -10,6 +10,7 @@ from xbench.runtimes.julia.install import JuliaInstall, find_julia
 from xbench.runtimes.julia.probe import stacked
 
 ROOT = Path(__file__).resolve().parent.parent
+IN_TWO = ["--numprocesses=2", "--dist=loadfile"]  # a file's tests share their workers
 
 
 def as_test_path(argument: str, previous: str) -> str | None:
@@ -37,7 +38,8 @@ def main(arguments: list[str]) -> int:
     picked = any(paths) or any(argument.startswith(("-k", "-m")) for argument in arguments)
     julia_failed = not picked and run_julia_tests(julia) != 0
     passed_on = [path or argument for path, argument in zip(paths, arguments, strict=True)]
-    status = subprocess.call([sys.executable, "-P", "-m", "pytest", *passed_on], cwd=ROOT)
+    command = [sys.executable, "-P", "-m", "pytest", *([] if picked else IN_TWO), *passed_on]
+    status = subprocess.call(command, cwd=ROOT)
     if julia_failed:
         print("The Julia tests failed; their output is above pytest's.", file=sys.stderr)
     return status or int(julia_failed)

@@ -166,7 +166,7 @@ def test_an_interpreter_that_the_machine_lacks_is_a_skip(lab, tmp_path):
     script = (
         "import os, sys, xbench, xbench.commands.staging as staging\n"
         "build = staging.build_cases\n"
-        "staging.build_cases = lambda *given: (build(*given), os.remove('python'))[0]\n"
+        "staging.build_cases = lambda *a, **k: (build(*a, **k), os.remove('python'))[0]\n"
         "xbench.compare('total.toml', python='./python', scheduler=sys.argv[1])\n"
     )
     finish(lab.net.start("-c", script, lab.net.address, env=lab.using("caller"), cwd=tmp_path))
@@ -204,7 +204,7 @@ def test_a_killed_workers_case_runs_elsewhere_and_is_stored_once(new_lab, tmp_pa
     lab = new_lab()
     workers = {name: lab.machine(name) for name in ("left", "right")}
     lab.net.joined(*workers.values())
-    write_suite(tmp_path, [10], hold_at=10, after=2, defaults="")
+    write_suite(tmp_path, [10], hold_at=10, after=2, defaults='precision = "30%"')
     caller = lab.call(tmp_path, "run", "suite.toml")
     name, process = held(tmp_path)
     [draft] = until(lambda: stored()[1], "the first replicate to be stored")

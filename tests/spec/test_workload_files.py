@@ -186,8 +186,8 @@ def test_a_mistake_in_an_extended_file_is_laid_at_its_door(edit, here):
 
 def test_the_manuals_examples_make_one_valid_workload(here):
     text = (DOCS / "workloads.md").read_text(encoding="utf-8")
-    first, params, modes, gradient = re.findall(r"```toml\n(.*?)```", text, re.DOTALL)
-    for name in ("norm.py", "norm.jl", "norm_task.jl"):
+    first, params, modes, calls, gradient = re.findall(r"```toml\n(.*?)```", text, re.DOTALL)
+    for name in ("norm.py", "norm.jl", "norm_task.jl", "sort.jl"):
         (here / name).touch()
     (here / "_first.toml").write_text(first, encoding="utf-8")
     (here / "norm.toml").write_text(f'extends = "_first.toml"\n{params}{modes}{gradient}')
@@ -198,6 +198,9 @@ def test_the_manuals_examples_make_one_valid_workload(here):
         "norm_task",
     ]
     assert cases[0].inputs[0].shape == (2**32,)
+    (here / "calls.toml").write_text(f'extends = "_first.toml"\n{calls}')
+    [case] = build_cases(["calls"], Options())
+    assert {"julia/quick", "python/scipy"} < {variant.name for variant in case.variants}
 
 
 def test_autograd_in_a_file_that_imports_jax_needs_no_framework(edit, here):
