@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from scripted import case
-from xbench.analysis.profiles import profile_lines, to_profile
+from xbench.analysis.profiles import profile_lines, scaled_to, to_profile
 from xbench.measure import profiles
 from xbench.measure.batch import measure_batch
 from xbench.measure.pool import WorkerPool
@@ -200,3 +200,9 @@ def test_a_crash_or_a_hang_under_the_profiler_costs_only_that_profile(monkeypatc
     seen = [(each.status, each.time_ns > 0, bool(each.profile)) for each in updates[-1].variants]
     assert seen == [("ok", True, False), ("ok", True, False), ("ok", True, True)]
     assert sum("has no profile" in note for note in updates[-1].notes) == 2
+
+
+def test_sampled_bytes_add_up_to_the_count_of_the_whole_call():
+    stacks = [{"file": "a.jl", "line": line, "bytes": 110.0 * line} for line in (1, 3)]
+    profile = to_profile(Profiled([]), scaled_to(Profiled(stacks, counts_bytes=True), 400), 0)
+    assert [site.allocated_bytes for site in profile.sites] == pytest.approx([100, 300])

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 from xbench.model.explanations import COLLECTION, Chain, Operand, Profile, ProfileLine, Site
 from xbench.model.protocol import Message, Profiled, Stack
@@ -29,6 +30,16 @@ def to_profile(timed: Profiled, memory: Profiled | None, collection_share: float
         compiler=timed.compiler,
         compiled=timed.compiled,
     )
+
+
+def scaled_to(memory: Profiled, total_bytes: float) -> Profiled:
+    """Bytes by line may come from a sample. The count of the whole call is exact."""
+    if not (sampled := sum(stack.get("bytes", 0) for stack in memory.stacks)):
+        return memory
+    stacks = [stack.copy() for stack in memory.stacks]
+    for stack in stacks:
+        stack["bytes"] = stack.get("bytes", 0) * total_bytes / sampled
+    return replace(memory, stacks=stacks)
 
 
 def _site(

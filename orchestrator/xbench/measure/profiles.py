@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from xbench.analysis.profiles import to_profile
+from xbench.analysis.profiles import scaled_to, to_profile
 from xbench.measure.side import Side
 from xbench.measure.state import CaseState
 from xbench.model.protocol import LoadProfiler, Profiled, ProfileMemory, ProfileTime
@@ -72,7 +72,11 @@ def _profile(state: CaseState, side: Side) -> None:
 
 
 def _memory(side: Side) -> Profiled:
-    return side.worker.request(ProfileMemory(side.evidence.inspection.allocations))
+    whole = side.evidence.inspection
+    memory = side.worker.request(ProfileMemory(whole.allocations))
+    if whole.allocations and whole.allocated_bytes and whole.allocated_kind == "total":
+        return scaled_to(memory, whole.allocated_bytes)
+    return memory
 
 
 def find_garbage(state: CaseState, side: Side) -> None:

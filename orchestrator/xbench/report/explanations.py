@@ -11,7 +11,7 @@ from xbench.analysis.explained import is_explained
 from xbench.messages import printable
 from xbench.model.explanations import COLLECTION, Cause, ProfileLine, short_place
 from xbench.model.results import Comparison, VariantResult
-from xbench.units import duration, size
+from xbench.units import duration, size, two_digits
 
 SUGGESTION = "To see which lines make the gap, use `xbench explain` in place of `compare`."
 HOT_SHARE = 0.03  # of the time, or of the bytes
@@ -33,7 +33,7 @@ def time_of(share: float, variant: VariantResult) -> str:
 
 def cause_title(cause: Cause) -> str:
     where = f" at {place(cause)}" if cause.file else ""
-    gain = f", about {cause.gain:.1f}× to gain" if cause.gain else ""
+    gain = f", about {two_digits(cause.gain)}× to gain" if cause.gain else ""
     return f"{cause.code}{where}{gain}"
 
 

@@ -1,10 +1,10 @@
 """The closing sentence of `explain`: who is ahead, mainly why, and what to try first."""
 
-from xbench.analysis.causes.subject import CLEAR, roughly
+from xbench.analysis.causes.subject import CLEAR
 from xbench.analysis.ranking import fastest, head_to_head
 from xbench.model.explanations import COLLECTION, Cause, short_place
 from xbench.model.results import Comparison, VariantResult
-from xbench.units import digits, duration
+from xbench.units import digits, duration, two_digits
 
 
 def explanation_of(comparison: Comparison) -> str:
@@ -63,7 +63,7 @@ def _without_cause(variant: VariantResult) -> str:
 
 
 def _first(cause: Cause, overtakes: str = "") -> str:
-    gain = f", for a gain of about {roughly(cause.gain)}×{overtakes}" if cause.gain else ""
+    gain = f", for a gain of about {two_digits(cause.gain)}×{overtakes}" if cause.gain else ""
     return f"try this first: {_clause(cause.remedy)}{gain}"
 
 

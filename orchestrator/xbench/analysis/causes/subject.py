@@ -21,7 +21,7 @@ from xbench.analysis.causes.python import PythonAdvisor
 from xbench.model.experiments import Trial
 from xbench.model.explanations import Cause, CauseCode, short_place
 from xbench.model.languages import Language
-from xbench.units import digits, duration
+from xbench.units import duration, two_digits
 
 ADVISORS: dict[Language, Advisor] = {"julia": JuliaAdvisor(), "python": PythonAdvisor()}
 CLEAR = 1.25  # the least lead, or measured gain, that is worth a word
@@ -81,12 +81,10 @@ class Subject:
 
     def measured(self, trial: Trial, change: str = "With the remedy") -> str:
         answer = "gave the same answer" if trial.checked else "its answer could not be checked"
-        after = duration(self.seen.time_ns / trial.gain)
-        return f"{change} it ran {digits(trial.gain)}× faster, which makes {after}, and {answer}."
-
-
-def roughly(gain: float) -> str:
-    return f"{float(f'{gain:.2g}'):,g}"
+        gain, after = two_digits(trial.gain), duration(self.seen.time_ns / trial.gain)
+        return (
+            f"{change} it ran {gain}× faster, which makes {after}, and {answer}."
+        )
 
 
 def message(what: str, file: str, line: int) -> str:
@@ -128,7 +126,7 @@ def from_profile(
     elif gain := gain or _predicted(share, advice.speedup):
         if not subject.pays(gain):
             return None
-        evidence += f" By that share, the remedy should make it about {roughly(gain)}× faster."
+        evidence += f" By that share, the remedy should make it about {two_digits(gain)}× faster."
     said = message(advice.what.format(name=name), site.file, site.line)
     return Weighed(Cause(advice.code, site.file, site.line, said, evidence, remedy, gain), share)
 
