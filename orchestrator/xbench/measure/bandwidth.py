@@ -12,7 +12,7 @@ LEAST_PASSES = 3
 
 @cache
 def bandwidth_bytes_per_ns(size_bytes: int) -> float:
-    """The better of reading and of copying. An array that fits a cache gets that cache's speed."""
+    """The best pass of reading or copying. An array that fits a cache gets that cache's speed."""
     data = np.ones(min(size_bytes, MOST_BYTES) // 8 * 2, np.int32)
     source, target = np.split(data, 2)
     times: list[int] = []
@@ -21,4 +21,4 @@ def bandwidth_bytes_per_ns(size_bytes: int) -> float:
             start = time.thread_time_ns()
             stream()
             times.append(max(1, time.thread_time_ns() - start))
-    return float(data.nbytes / min(np.median(times[::2]), np.median(times[1::2])))
+    return float(data.nbytes / min(times))

@@ -12,7 +12,7 @@ from xbench.analysis.causes.subject import (
 from xbench.model.explanations import Cause
 from xbench.units import digits, duration, size
 
-AT_THE_FLOOR = (0.6, 1.5)  # of its time; one that beats the floor by more does not read it all
+AT_THE_FLOOR = (0.6, 2.0)  # of its time; one that beats the floor by more does not read it all
 _ACROSS = "memory is walked across the order in which it is stored"
 
 

@@ -82,9 +82,7 @@ class Subject:
     def measured(self, trial: Trial, change: str = "With the remedy") -> str:
         answer = "gave the same answer" if trial.checked else "its answer could not be checked"
         gain, after = two_digits(trial.gain), duration(self.seen.time_ns / trial.gain)
-        return (
-            f"{change} it ran {gain}× faster, which makes {after}, and {answer}."
-        )
+        return f"{change} it ran {gain}× faster, which makes {after}, and {answer}."
 
 
 def message(what: str, file: str, line: int) -> str:
