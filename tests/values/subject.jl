@@ -22,9 +22,8 @@ const TYPES = Dict(
 )
 
 function echo(given)
-    for (name, T) in TYPES
-        given[name] isa T || error("$name is a $(typeof(given[name]))")
-    end
+    wrong = [name => typeof(given[name]) for (name, T) in TYPES if !(given[name] isa T)]
+    isempty(wrong) || error("these have other types: $wrong")
     frame = given["frame"]
     frame.count isa Vector{Union{Missing, Int}} ||
         error("count is a $(typeof(frame.count))")

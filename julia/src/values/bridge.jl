@@ -5,8 +5,20 @@ const MARK = "\0xbench"
 
 native(value, ::Type) = value
 native(value::AbstractFloat, ::Type{T}) where {T} = real(T)(value)
-native(items::AbstractDict, T::Type) = Dict(key => native(item, T) for (key, item) in items)
-native(items::AbstractVector{Any}, T::Type) = narrowed(Any[native(x, T) for x in items])
+native(items::AbstractVector{Any}, T::Type) = alike(Any[native(x, T) for x in items])
+
+function native(items::AbstractDict, T::Type)
+    converted = alike(Any[native(item, T) for item in values(items)])
+    return Dict(key => item for (key, item) in zip(keys(items), converted))
+end
+
+"An empty list has no element type of its own, so it takes that of the lists beside it."
+function alike(items::Vector{Any})
+    is_blank(item) = item isa Vector{Any} && isempty(item)
+    types = unique(typeof(item) for item in items if !is_blank(item))
+    length(types) == 1 && types[1] <: Vector && return convert(Vector{types[1]}, items)
+    return narrowed(items)
+end
 
 function native(items::Tuple, T::Type)
     converted = map(item -> native(item, T), items)
@@ -35,6 +47,7 @@ end
 
 exported(value::Union{Number, Textual, Nothing, Array{<:Number}}) = value
 exported(items::Tuple) = map(exported, items)
+exported(::Missing) = nothing
 
 function exported(@nospecialize(value))
     if is_sparse(value)
@@ -42,6 +55,8 @@ function exported(@nospecialize(value))
     elseif value isa AbstractDict
         may_nest = !(valtype(value) <: Union{Number, Textual})
         return may_nest ? marked("record", keys(value), values(value)) : value
+    elseif value isa Vector && Missing <: eltype(value)
+        return replace(value, missing => nothing)
     elseif is_frame(value)
         names = propertynames(value)
         return marked("record", names, (value[!, name] for name in names))

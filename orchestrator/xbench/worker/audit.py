@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from itertools import islice
 from typing import Any
 
@@ -38,6 +38,8 @@ def laziness(result: Any, job: Job, changes: list[Change]) -> Message:
     found: Message = {}
     items = tuple(result[:MOST_PARTS]) if isinstance(result, list) else result
     for leaf in islice(values.leaves(items), MOST_PARTS):
+        if isinstance(leaf, (Mapping, Set)) and type(leaf).__module__ == "juliacall":
+            continue  # it holds its values, though all that juliacall wraps can be called
         words = f"an unevaluated {type(leaf).__name__}"
         if isinstance(leaf, (Iterator, range)) or hasattr(leaf, "compute") or callable(leaf):
             return {"lazy": words}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import array
 import numbers
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, MutableSet
 from contextlib import suppress
 from typing import Any
 
@@ -29,7 +29,7 @@ def evaluated(value: Any) -> Any:
         return value.toarray()
     if hasattr(value, "__array__"):
         return np.asarray(value)
-    if isinstance(value, (set, frozenset)):
+    if isinstance(value, (MutableSet, frozenset)):  # juliacall wraps a Set as one
         return in_order(value)
     if isinstance(value, Iterable):
         return list(value)
