@@ -11,6 +11,7 @@ from xbench.model.languages import LANGUAGES, Language, LanguageTraits
 Mode = Literal["forward", "gradient", "task", "script"]
 # A control is the same code again, and a call from Python is both languages at once.
 Role = Literal["contender", "control", "from-python"]
+Effort = Literal["plain", "tuned"]  # as people usually write it, or as fast as they can make it
 Scalar = bool | int | float | str
 
 
@@ -114,6 +115,7 @@ class Variant:
     torch_compile: bool = False
     precompile: bool = False  # load a Julia file as a package, which Julia caches
     role: Role = "contender"
+    effort: Effort | None = None
     requires: tuple[str, ...] = ()  # packages of its language
     python: Path | None = None  # None: the active virtual environment, else xbench's
     python_path: tuple[Path, ...] = ()  # folders to import from before any other

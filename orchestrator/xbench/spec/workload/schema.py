@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, PlainValidator
 
-from xbench.model.cases import Scalar
+from xbench.model.cases import Effort, Scalar
 from xbench.model.frameworks import Framework
 from xbench.spec.files import Table, Words, WrittenWhole, shorthand_for
 from xbench.spec.inputs import input_names
@@ -70,6 +70,7 @@ class VariantKeys(Table):
     requires: Words = Field(default=[])
     devices: Words | None = None
     default: bool = True
+    effort: Effort | None = None
     python: str | None = None
     julia_project: str | None = None
     output: Words = Field(default=[])
