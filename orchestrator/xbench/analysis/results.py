@@ -152,6 +152,7 @@ def _result(state: CaseEvidence, evidence: Evidence, context: Context) -> Varian
         source=state.sources.get(variant.name),
         origin=state.origins.get(variant.name),
         role=variant.role,
+        effort=variant.effort,
     )
     if not evidence.timed:
         return result

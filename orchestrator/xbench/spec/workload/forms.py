@@ -112,6 +112,7 @@ class _Reader:
             autograd=self.autograd,
             torch_compile=self.get("compile"),
             precompile=self.precompile(language, function),
+            effort=self.get("effort"),
             requires=self.requires(language, framework),
             python=self.python(),
             julia_project=self.julia_project(language),
