@@ -8,6 +8,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from xbench.analysis.findings import WITHOUT_RATIO
 from xbench.analysis.statistics import log_interval, paired_ratios, verdict
@@ -16,6 +17,15 @@ from xbench.model.results import Comparison, Finding, VariantResult, Verdict
 from xbench.units import digits
 
 TITLES: dict[str, str] = {name: traits.title for name, traits in LANGUAGES.items()}
+EFFORT_TITLES = {"plain": "as usually written", "tuned": "tuned"}  # in the order of the answers
+
+
+class Gap(NamedTuple):
+    """One variant's time over another's. Without an interval there is no verdict."""
+
+    ratio: float
+    interval: tuple[float, float] | None = None
+    verdict: Verdict | None = None
 
 
 @dataclass(frozen=True)
@@ -28,6 +38,7 @@ class HeadToHead:
     ratio: float | None = None
     interval: tuple[float, float] | None = None
     verdict: Verdict | None = None
+    effort: str | None = None  # None where no variant declares one
 
     @property
     def winner(self) -> str:
@@ -36,6 +47,21 @@ class HeadToHead:
     @property
     def names(self) -> set[str]:
         return {best.name for best in (self.julia, self.python) if best}
+
+    @property
+    def learned(self) -> list[str]:
+        """Its variants whose times rest on a learned input."""
+        return [v.name for v in (self.julia, self.python) if v and rests_on_learned_input(v)]
+
+    @property
+    def counts(self) -> bool:
+        """Whether a summary may count it. No runner-up stands in: that would favour a side."""
+        return self.ratio is not None and not self.learned
+
+
+def rests_on_learned_input(variant: VariantResult) -> bool:
+    """No summary counts such a time, even where its workload accepts the finding."""
+    return any(finding.code == "learned-input" for finding in variant.findings)
 
 
 def skipped_work(findings: Iterable[Finding]) -> str | None:
@@ -61,9 +87,23 @@ def fastest(variants: Iterable[VariantResult]) -> VariantResult | None:
     return min(comparable, key=lambda variant: (variant.time_ns, variant.name), default=None)
 
 
-def best_of(comparison: Comparison, language: str) -> VariantResult | None:
-    """A language's best: the fastest of its comparable contenders."""
-    return fastest(_contenders(comparison, language))
+def effort_of(variant: VariantResult) -> str:
+    return variant.effort or "plain"
+
+
+def efforts_in(comparison: Comparison) -> list[str | None]:
+    """The efforts of its contenders, plain first. Just None if no contender declares one."""
+    contenders = [variant for variant in comparison.variants if variant.role == "contender"]
+    if not any(variant.effort for variant in contenders):
+        return [None]
+    return [effort for effort in EFFORT_TITLES if effort in map(effort_of, contenders)]
+
+
+def best_of(
+    comparison: Comparison, language: str, effort: str | None = None
+) -> VariantResult | None:
+    """A language's best: the fastest of its comparable contenders, of one effort or of any."""
+    return fastest(_contenders(comparison, language, effort))
 
 
 def break_even(winner: VariantResult, loser: VariantResult, startup: bool = False) -> int | None:
@@ -80,40 +120,56 @@ def break_even(winner: VariantResult, loser: VariantResult, startup: bool = Fals
     return 1 + math.ceil(debt / saving) if debt > 0 else 0
 
 
+def head_to_heads(comparison: Comparison) -> list[HeadToHead]:
+    """One for each effort, since tuned code against plain says nothing of the languages."""
+    return [_head_to_head(comparison, effort) for effort in efforts_in(comparison)]
+
+
 def head_to_head(comparison: Comparison) -> HeadToHead:
-    julia, python = best_of(comparison, "julia"), best_of(comparison, "python")
+    """The first of `head_to_heads` that has a ratio, else the first."""
+    matches = head_to_heads(comparison)
+    return next((match for match in matches if match.ratio), matches[0])
+
+
+def gap_between(comparison: Comparison, one: VariantResult, other: VariantResult) -> Gap:
+    """Of two comparable variants, over the replicates that both took part in."""
+    ours, theirs = one.replicate_times_ns, other.replicate_times_ns
+    shared = min(len(ours), len(theirs))
+    ratio = (one.time_ns or math.nan) / (other.time_ns or math.nan)
+    unpaired = comparison.imported_from and len(ours) != len(theirs)
+    interval = None
+    if shared and not unpaired and min(*ours, *theirs) > 0:
+        centre, low, high = log_interval(paired_ratios(ours[:shared], theirs[:shared]))
+        ratio = ratio if len(ours) == len(theirs) else centre
+        interval = (ratio * low / centre, ratio * high / centre) if shared > 1 else None
+    if other.name == comparison.baseline and one.ratio_ci:
+        interval = one.ratio_ci
+    if one.name == comparison.baseline and other.ratio_ci:
+        interval = (1 / other.ratio_ci[1], 1 / other.ratio_ci[0])
+    if comparison.provisional or not interval:
+        return Gap(ratio)
+    return Gap(ratio, interval, verdict(ratio, *interval, comparison.tolerance))
+
+
+def _head_to_head(comparison: Comparison, effort: str | None) -> HeadToHead:
+    julia, python = best_of(comparison, "julia", effort), best_of(comparison, "python", effort)
     if not (julia and julia.time_ns and python and python.time_ns):
-        lacking = [name for name in TITLES if not best_of(comparison, name)]
-        return HeadToHead(julia, python, "; ".join(_absence(comparison, name) for name in lacking))
-    ratio = julia.time_ns / python.time_ns
-    interval = _interval(comparison, julia, python, ratio)
-    judged = verdict(ratio, *interval, comparison.tolerance) if interval else None
-    return HeadToHead(julia, python, _words(ratio, interval, judged), ratio, interval, judged)
+        lacking = [name for name in TITLES if not best_of(comparison, name, effort)]
+        text = "; ".join(_absence(comparison, name, effort) for name in lacking)
+        return HeadToHead(julia, python, text, effort=effort)
+    gap = gap_between(comparison, julia, python)
+    return HeadToHead(julia, python, _words(*gap), *gap, effort)
 
 
-def _contenders(comparison: Comparison, language: str) -> list[VariantResult]:
-    return [v for v in comparison.variants if (v.language, v.role) == (language, "contender")]
+def _contenders(comparison: Comparison, language: str, effort: str | None) -> list[VariantResult]:
+    own = (v for v in comparison.variants if (v.language, v.role) == (language, "contender"))
+    return [variant for variant in own if effort in (None, effort_of(variant))]
 
 
-def _absence(comparison: Comparison, language: str) -> str:
-    reasons = {why_not_comparable(variant) or "" for variant in _contenders(comparison, language)}
-    return f"{TITLES[language]}: {', '.join(sorted(reasons)) or 'no variant'}"
-
-
-def _interval(
-    comparison: Comparison, julia: VariantResult, python: VariantResult, ratio: float
-) -> tuple[float, float] | None:
-    if comparison.provisional:
-        return None
-    if python.name == comparison.baseline and julia.ratio_ci:
-        return julia.ratio_ci
-    if julia.name == comparison.baseline and python.ratio_ci:
-        return (1 / python.ratio_ci[1], 1 / python.ratio_ci[0])
-    ours, theirs = julia.replicate_times_ns, python.replicate_times_ns
-    if len(ours) != len(theirs) or len(ours) < 2 or min(*ours, *theirs) <= 0:
-        return None
-    centre, low, high = log_interval(paired_ratios(ours, theirs))
-    return (ratio * low / centre, ratio * high / centre)
+def _absence(comparison: Comparison, language: str, effort: str | None) -> str:
+    reasons = {why_not_comparable(v) or "" for v in _contenders(comparison, language, effort)}
+    none = f"no {effort} variant" if _contenders(comparison, language, None) else "no variant"
+    return f"{TITLES[language]}: {', '.join(sorted(reasons)) or none}"
 
 
 def _words(ratio: float, interval: tuple[float, float] | None, judged: Verdict | None) -> str:
