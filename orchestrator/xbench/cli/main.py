@@ -16,6 +16,7 @@ from xbench.cli.import_ import import_
 from xbench.cli.list import list_
 from xbench.cli.new import new
 from xbench.cli.run import run
+from xbench.cli.runs import delete, runs
 from xbench.cli.selftest import selftest
 from xbench.cli.setup import setup
 from xbench.cli.show import show
@@ -35,6 +36,8 @@ app.command()(compare)
 app.command()(explain)
 app.command()(run)
 app.command()(show)
+app.command()(runs)
+app.command()(delete)
 app.command()(setup)
 app.command()(doctor)
 app.command()(selftest)

@@ -11,10 +11,24 @@ from xbench.paths import database_path
 
 def site(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write the pages.")],
+    runs: Annotated[
+        list[str] | None,
+        typer.Option("--run", metavar="ID", help="Publish only this run; repeat for more."),
+    ] = None,
+    workloads: Annotated[
+        list[str] | None,
+        typer.Option("--workload", metavar="NAME", help="Only this workload; repeat for more."),
+    ] = None,
+    suites: Annotated[
+        list[str] | None,
+        typer.Option("--suite", metavar="NAME", help="Only this suite's runs; repeat for more."),
+    ] = None,
     title: Annotated[str, typer.Option(help="The front page's heading.")] = "Julia or Python?",
     db: Db = None,
 ) -> None:
     """Write the stored results as a static website."""
     from xbench.report.site.build import build_site
+    from xbench.store.subset import Selection
 
-    print(build_site(database_path(db), folder, title))
+    selection = Selection(runs or (), workloads or (), suites or ())
+    print(build_site(database_path(db), folder, title, selection=selection))

@@ -131,18 +131,22 @@ def _choose(db: Path, stored: list[Row], waiting: Rows, wanted: str | None) -> R
         filled = {row["run_id"] for row in stored if row["comparisons"]}
         filled |= {row["run_id"] for row in waiting[schema.COMPARISONS]}
         return next((run for run in ordered if run.run_id in filled), ordered[0])
-    if wanted in runs:
-        return runs[wanted]
-    matches = [run.run_id for run in ordered if run.run_id.startswith(wanted)]
+    return runs[full_id(wanted, [run.run_id for run in ordered], db)]
+
+
+def full_id(wanted: str, known: Sequence[str], db: Path) -> str:
+    """The one run whose id is, or starts with, `wanted`."""
+    if wanted in known:
+        return wanted
+    matches = [run_id for run_id in known if wanted and run_id.startswith(wanted)]
     if len(matches) > 1:
         raise XbenchError(
             f"{len(matches)} runs start with '{wanted}', among them {', '.join(matches[:4])}. "
             "Type more of the id."
         )
     if not matches:
-        hint = suggest(wanted, [run.run_id for run in ordered])
-        raise XbenchError(f"There is no run '{wanted}' in {db}. {hint}")
-    return runs[matches[0]]
+        raise XbenchError(f"There is no run '{wanted}' in {db}. {suggest(wanted, known)}")
+    return matches[0]
 
 
 def _overlay(stored: Rows, waiting: Rows, run_id: str) -> list[Comparison]:

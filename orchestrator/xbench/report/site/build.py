@@ -18,19 +18,27 @@ from xbench.report.site.pages import Pages
 from xbench.report.site.stored import Stored, load
 from xbench.store.database import DatabaseMissing
 from xbench.store.read import reading
+from xbench.store.subset import Selection, copy_subset
 from xbench.units import plural
 
 
 def build_site(
-    db: Path, folder: Path, title: str = "Julia or Python?", say: Say = to_stderr
+    db: Path,
+    folder: Path,
+    title: str = "Julia or Python?",
+    say: Say = to_stderr,
+    selection: Selection | None = None,
 ) -> Path:
     """Writes the site and returns its front page. The folder changes only once all is rendered."""
     folder = folder.expanduser()
     try:
         check_folder(folder)
-        with draft_in(Path(tempfile.gettempdir())) as draft:
-            _draft(db, draft, title, say)
-            publish(draft, folder)
+        with draft_in(Path(tempfile.gettempdir())) as scratch:
+            if selection:  # pages and downloads then have no way to show any other result
+                copy_subset(db, scratch / "chosen.duckdb", selection, say)
+                db = scratch / "chosen.duckdb"
+            _draft(db, scratch / "site", title, say)
+            publish(scratch / "site", folder)
     except OSError as error:
         raise XbenchError(
             f"Cannot write the site to {folder}: {error}. Make room, or choose another folder."
@@ -40,7 +48,7 @@ def build_site(
 
 def _draft(db: Path, draft: Path, title: str, say: Say) -> None:
     for name in FOLDERS:
-        (draft / name).mkdir()
+        (draft / name).mkdir(parents=True)
     stored = _read(db, say)
     if stored.comparisons:
         say(f"Writing pages for {plural(len(stored.comparisons), 'comparison')}.")
