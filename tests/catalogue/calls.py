@@ -18,6 +18,7 @@ from xbench.paths import data_root
 from xbench.runtimes.julia.install import find_julia
 from xbench.spec.cases import build_cases
 from xbench.spec.options import Options
+from xbench.worker.frameworks.jax import Jax
 
 WORKLOADS = sorted(path.stem for path in (data_root() / "workloads").glob("[!_]*.toml"))
 MODES = ("forward", "gradient", "task")
@@ -95,9 +96,13 @@ def _call_python(variant, inputs, wrt):
         pytest.importorskip(package)
     file = variant.function.file
     function = function_in(file, variant.function.name)
+    if variant.framework == "jax":
+        _set_jax_precision(inputs)
     placed = [_place(value, variant.framework) for value in inputs]
     arguments = function_in(file, variant.prepare)(*placed) if variant.prepare else placed
-    if variant.autograd:
+    if variant.autograd and variant.framework == "jax":
+        output = _jax_gradient(function, wrt)(*arguments)
+    elif variant.autograd:
         import torch
 
         leaves = [tensor.requires_grad_() for tensor in arguments[:wrt]]
@@ -114,6 +119,18 @@ def _call_python(variant, inputs, wrt):
     return _to_numpy(output)
 
 
+def _set_jax_precision(inputs):
+    """As in a worker, 64-bit mode is off for float32 inputs."""
+    narrow = any(getattr(value, "dtype", None) == np.float32 for value in inputs)
+    importlib.import_module("jax").config.update("jax_enable_x64", not narrow)
+
+
+@functools.cache
+def _jax_gradient(function, wrt):
+    gradient = Jax().differentiated(function, range(wrt))
+    return lambda *arguments: gradient(*arguments[:-1], np.asarray(arguments[-1]))
+
+
 def _place(value, framework):
     if isinstance(value, dict):
         return {name: _place(item, framework) for name, item in value.items()}
@@ -121,6 +138,8 @@ def _place(value, framework):
         return value.item() if isinstance(value, np.generic) else value
     if framework == "torch":
         return pytest.importorskip("torch").from_numpy(value.copy())
+    if framework == "jax":
+        return importlib.import_module("jax").device_put(value)
     return value.copy()
 
 

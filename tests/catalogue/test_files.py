@@ -28,7 +28,7 @@ def packages_in(file):
         names = set(re.findall(r"^(?:from|import) (\w+)", text, re.MULTILINE))
         neighbours = [f"{name}.py" for name in names if file.with_name(f"{name}.py").exists()]
         names -= {neighbour.removesuffix(".py") for neighbour in neighbours}
-    return names.union(*(packages_in(file.with_name(name)) for name in neighbours)) - ALWAYS_THERE
+    return names.union(*(packages_in(file.parent / name) for name in neighbours)) - ALWAYS_THERE
 
 
 def runnable(case):
