@@ -145,6 +145,12 @@ def test_a_wide_interval_is_noisy_once_the_budget_is_spent():
     assert codes(julia(), disturbed=True) == ["noisy"]
 
 
+def test_a_rival_that_donates_its_input_works_in_place_too():
+    subject, rival = julia(first=called(["x"])), evidence("python/a", STEADY)
+    rival.first = replace(called(), donates=True)
+    assert not findings_for(subject, Context(case(), [subject, rival], rival))
+
+
 def test_an_accepted_finding_keeps_its_reason():
     subject = julia(first=called(["x"]))
     subject.variant = replace(subject.variant, accept={"mutates-input": "It is in place."})

@@ -126,7 +126,7 @@ def test_autograd_gives_the_value_and_the_gradient(told, compiled):
 
 def test_a_donated_input_is_replaced_before_each_call(told):
     np.testing.assert_array_equal(told.call("donates", X), X + 1)
-    assert told.reply.changes == []
+    assert told.reply.changes == [] and told.reply.donates
     told.worker.request(TimeSlice(300, refill=True))
     told.worker.request(Inspect())
     np.testing.assert_array_equal(told.again(), X + 1)

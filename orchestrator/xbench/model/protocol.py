@@ -123,6 +123,7 @@ class Called:
     deferred_ns: float | None = None  # how long that takes, where it can be timed
     output: Value | None = None
     returns_early: str | None = None  # how its work outlasts the call, in words
+    donates: bool = False  # it takes over an argument's memory, as JAX does to work in place
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from .job import Job
 from .loading import UnavailableError, explain, find_function, load_code, require
 from .memory import PeakMemory
 from .pickled import load_pickled
-from .recognition import Binding
+from .recognition import Binding, is_consumed
 from .snapshot import Snapshot
 from .timing import time_inputs, time_slice
 
@@ -110,6 +110,7 @@ class Server:
             "compile_ns": self.counters.compile_ns - compiled,
         }
         result = watch.finish(result)
+        reply["donates"] = is_consumed(arguments)
         self.binding.after_call(result)
         self.counters.watch_compilers()  # a call may import them
         with self.memory.uncounted(job.input_bytes, job.held_bytes):

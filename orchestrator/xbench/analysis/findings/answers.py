@@ -65,7 +65,7 @@ def random_output(evidence: Evidence, context: Context) -> Finding | None:
 
 def mutates_input(evidence: Evidence, context: Context) -> Finding | None:
     changed = [name for name in evidence.changed if name not in evidence.variant.outputs]
-    if not changed or all(rival.changed for rival in context.rivals(evidence)):
+    if not changed or all(map(_works_in_place, context.rivals(evidence))):
         return None
     return Finding(
         "mutates-input",
@@ -73,6 +73,10 @@ def mutates_input(evidence: Evidence, context: Context) -> Finding | None:
         "Working in place saves the copy that a rival may pay for.",
         "Make both sides work in place or neither; name an output buffer with --output.",
     )
+
+
+def _works_in_place(evidence: Evidence) -> bool:
+    return bool(evidence.changed or (evidence.first and evidence.first.donates))
 
 
 def lazy_output(evidence: Evidence, context: Context) -> Finding | None:
