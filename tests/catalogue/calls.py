@@ -2,8 +2,10 @@
 
 import ast
 import atexit
+import copy
 import functools
 import importlib
+import inspect
 import json
 import os
 import subprocess
@@ -13,14 +15,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy import sparse
 
 from xbench.paths import data_root
 from xbench.runtimes.julia.install import find_julia
 from xbench.spec.cases import build_cases
 from xbench.spec.options import Options
+from xbench.spec.workload.loader import load_workload
 from xbench.worker.frameworks.jax import Jax
 
-WORKLOADS = sorted(path.stem for path in (data_root() / "workloads").glob("[!_]*.toml"))
+ALL_WORKLOADS = sorted(path.stem for path in (data_root() / "workloads").glob("[!_]*.toml"))
 MODES = ("forward", "gradient", "task")
 
 
@@ -33,6 +37,21 @@ def cases_of(workload, **options):
 def case_of(workload, mode="forward", **options):
     (case,) = cases_of(workload, mode=mode, **options)
     return case
+
+
+def _tags(workload):
+    return load_workload(data_root() / "workloads" / f"{workload}.toml").tags
+
+
+# Functions of dense floats, at either precision and on either device. The rest have text, sparse
+# or in-place values, and test_micro.py and test_science.py to themselves.
+WORKLOADS = [name for name in ALL_WORKLOADS if {"micro", "science"}.isdisjoint(_tags(name))]
+
+
+def each_variant(workload):
+    found = variants([workload], ["forward"])
+    cases = [pytest.param(each.values[2], marks=each.marks, id=each.id) for each in found]
+    return pytest.mark.parametrize("variant", cases)
 
 
 def variants(workloads, modes=MODES):
@@ -57,14 +76,30 @@ def _is_tested(variant):
 
 def inputs_of(case):
     rng = np.random.default_rng(0)
-    return [_make(spec, case, rng) for spec in case.inputs]
+    inputs = []
+    for spec in case.inputs:
+        if not spec.fills:
+            inputs.append(_make(spec, case, rng))
+        elif spec.name == spec.fills[0]:
+            inputs.extend(_make(spec, case, rng))
+    return inputs
+
+
+def default_inputs(workload, **params):
+    return inputs_of(case_of(workload, params=params))
 
 
 def _make(spec, case, rng):
     if spec.kind == "literal":
         return spec.value
     if spec.kind == "function":
-        return function_in(spec.maker.file, spec.maker.name)(rng, case.dtype, **case.params)
+        make = function_in(spec.maker.file, spec.maker.name)
+        known = {"rng": rng, "dtype": case.dtype, **case.params}
+        named = inspect.signature(make).parameters
+        takes_all = any(slot.kind is slot.VAR_KEYWORD for slot in named.values())
+        return make(**{name: known[name] for name in known if takes_all or name in named})
+    if spec.kind == "integers":
+        return rng.integers(int(spec.low), int(spec.high), spec.shape, endpoint=True)
     if spec.kind == "range":
         values = np.arange(1, spec.shape[0] + 1)
     elif spec.kind == "onehot":
@@ -89,6 +124,24 @@ def call(variant, inputs, wrt=1, move="identity"):
     arguments = ", ".join(map(literal, inputs))
     function = lookup(file, variant.function.name)
     return julia(f"invokelatest(call, {function}, {prepare}, {move}, Any[{arguments}])")
+
+
+def call_in_place(variant, inputs):
+    """What it leaves in the arrays among the inputs. JAX returns those that are donated to it."""
+    file, name = variant.function.file, variant.function.name
+    count = sum(isinstance(value, np.ndarray) for value in inputs)
+    if variant.language == "julia":
+        run = f"invokelatest({lookup(file, name)}, given...)"
+        arguments = ", ".join(map(literal, inputs))
+        return julia(f"let given = ({arguments},); {run}; given[1:{count}] end")
+    for package in variant.requires:
+        pytest.importorskip(package)
+    if variant.framework == "jax":
+        _set_jax_precision(inputs)
+    placed = [_place(copy.copy(value), variant.framework) for value in inputs]
+    arguments = function_in(file, variant.prepare)(*placed) if variant.prepare else placed
+    returned = function_in(file, name)(*arguments)
+    return _to_numpy(returned if variant.framework == "jax" else tuple(arguments[:count]))
 
 
 def _call_python(variant, inputs, wrt):
@@ -134,6 +187,8 @@ def _jax_gradient(function, wrt):
 def _place(value, framework):
     if isinstance(value, dict):
         return {name: _place(item, framework) for name, item in value.items()}
+    if sparse.issparse(value) and framework == "jax":
+        return importlib.import_module("jax.experimental.sparse").BCSR.from_scipy_sparse(value)
     if not isinstance(value, np.ndarray):
         return value.item() if isinstance(value, np.generic) else value
     if framework == "torch":
@@ -158,6 +213,10 @@ def literal(value):
     if isinstance(value, dict):
         pairs = (f"{literal(name)} => {literal(item)}" for name, item in value.items())
         return f"Dict{{String,Any}}(Any[{', '.join(pairs)}])"
+    if sparse.issparse(value):
+        entries = value.tocoo()
+        parts = map(literal, (entries.row + 1, entries.col + 1, entries.data, *value.shape))
+        return f"SparseArrays.sparse({', '.join(parts)})"
     if isinstance(value, np.generic):
         return f"{value.dtype.name.title()}({value.item()!r})"
     if not isinstance(value, np.ndarray):

@@ -1,5 +1,7 @@
 # Evaluates one expression a line for calls.py, and answers each with one line.
 
+import SparseArrays
+
 const MODULES = Dict{String, Module}()
 
 function load(file)

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from catalogue.calls import MODES, WORKLOADS, cases_of
+from catalogue.calls import ALL_WORKLOADS, MODES, WORKLOADS, cases_of
 from xbench.paths import data_root
 from xbench.spec.cases import build_cases
 from xbench.spec.options import Options
@@ -14,7 +14,8 @@ from xbench.spec.suite.loader import load_suite
 
 SUITES = data_root() / "workloads" / "suites"
 SLOW_TO_START = {"Libtask", "LoopVectorization", "numba"}
-ALWAYS_THERE = {"Base", "LinearAlgebra", "numpy", *sys.stdlib_module_names}
+JULIAS_OWN = {"LinearAlgebra", "Printf", "SparseArrays", "Statistics"}
+ALWAYS_THERE = {"Base", *JULIAS_OWN, "numpy", *sys.stdlib_module_names}
 
 
 def packages_in(file):
@@ -39,7 +40,7 @@ def is_slow_to_start(variant):
     return variant.torch_compile or not SLOW_TO_START.isdisjoint(variant.requires)
 
 
-@pytest.mark.parametrize("workload", WORKLOADS)
+@pytest.mark.parametrize("workload", ALL_WORKLOADS)
 def test_each_variant_declares_exactly_the_packages_that_its_file_loads(workload):
     for case in cases_of(workload, mode=MODES, device="cpu,cuda"):
         for variant in case.variants:
@@ -66,16 +67,16 @@ def test_both_languages_have_a_default_gpu_form(workload):
 
 def test_smoke_covers_every_workload_and_mode_with_nothing_slow_to_start():
     cases = load_suite(str(SUITES / "smoke.toml"), Options()).cases
-    assert sorted({case.workload for case in cases}) == WORKLOADS
+    assert sorted({case.workload for case in cases}) == ALL_WORKLOADS
     assert {case.mode for case in cases} == set(MODES)
     assert not any(is_slow_to_start(variant) for case in cases for variant in case.variants)
 
 
-def test_the_five_suites_cover_every_mode_of_every_workload():
-    names = ("libtask", "tullio", "activations", "softsort", "mobile")
+def test_the_suites_cover_every_mode_of_every_workload():
+    names = ("libtask", "tullio", "activations", "softsort", "mobile", "micro", "science")
     suites = [load_suite(str(SUITES / f"{name}.toml"), Options()) for name in names]
     covered = {(case.workload, case.mode) for suite in suites for case in suite.cases}
-    assert covered == {(w, case.mode) for w in WORKLOADS for case in cases_of(w, mode=MODES)}
+    assert covered == {(w, case.mode) for w in ALL_WORKLOADS for case in cases_of(w, mode=MODES)}
 
 
 def test_the_large_preset_has_two_to_the_32_elements():

@@ -1,0 +1,46 @@
+using Printf
+
+"The bytes that `fill` writes to a file. It has no name by then, so it ends with the process."
+function written_by(fill)
+    path, file = mktemp(; cleanup = false)
+    try
+        rm(path)
+        fill(file)
+        return read(seekstart(file))
+    finally
+        close(file)
+    end
+end
+
+function plain(n)
+    return written_by() do file
+        for i in 1:n
+            @printf(file, "%d %d\n", i, i + 1)
+        end
+    end
+end
+
+"Writes `number` and then `ending` so that they stop before `stop`, and returns where they start."
+function prepend_number!(text, stop, number::UInt32, ending)
+    @noinline # or LLVM unrolls the caller's loop, and runs out of registers
+    start = stop - 1
+    @inbounds text[start] = ending
+    while true
+        start -= 1
+        number, digit = divrem(number, UInt32(10))
+        @inbounds text[start] = UInt8('0') + digit % UInt8
+        number == 0 && return start
+    end
+end
+
+function tuned(n)
+    text = Vector{UInt8}(undef, 2n * (ndigits(n + 1) + 1))
+    start = length(text) + 1
+    for i in n:-1:1
+        # backwards, since division gives the last digit first
+        start = prepend_number!(text, start, (i + 1) % UInt32, UInt8('\n'))
+        start = prepend_number!(text, start, i % UInt32, UInt8(' '))
+    end
+    lines = @view text[start:end]
+    return written_by(file -> write(file, lines))
+end
