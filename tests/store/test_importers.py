@@ -42,6 +42,23 @@ def test_benchmarktools_trials_give_the_figures_that_julia_gives():
     assert list(results("benchmarktools-bare.json")) == [("benchmarktools-bare",) * 2]
 
 
+def test_benchmarktools_version_is_read_as_text_or_field_by_field(tmp_path):
+    [found] = results("benchmarktools-json-0.21.json").values()
+    assert figures(found) == (33234.5, 12598.5, 2033.0)
+    assert found.software == {"julia": "1.12.5", "BenchmarkTools": "1.8.0"}
+    versions, values = json.loads((FOREIGN / "benchmarktools-json-0.21.json").read_text())
+
+    def saved_by(version):
+        [found] = results(written(tmp_path, [{"BenchmarkTools": version}, values])).values()
+        return found.software["BenchmarkTools"]
+
+    assert saved_by(versions["BenchmarkTools"] | {"prerelease": ["rc", 1]}) == "1.8.0-rc.1"
+    assert saved_by(None) == ""
+    for newer in ("2.8.0", versions["BenchmarkTools"] | {"major": 2}):
+        with pytest.raises(XbenchError, match=r"format 2\.8\.0, which is new"):
+            saved_by(newer)
+
+
 def test_a_benchmarktools_estimate_is_a_summary_and_can_be_corrected(tmp_path):
     db, path = tmp_path / "x.duckdb", FOREIGN / "benchmarktools-minimum.json"
     query = "SELECT median_ns, min_ns, labels->>'data' FROM results WHERE workload = 'zeros'"
@@ -110,7 +127,7 @@ def test_imports_are_marked_have_no_interval_and_go_in_once_however_they_are_sav
     db = tmp_path / "x.duckdb"
     import_files(db, GOOD)
     rows = sql(db, "FROM results ORDER BY comparison_id")
-    assert len(rows) == 11 and all(row["imported"] for row in rows)
+    assert len(rows) == 12 and all(row["imported"] for row in rows)
     assert {row[key] for row in rows for key in ("ratio", "time_low_ns", "verdict")} == {None}
     for path in GOOD:
         text = json.dumps(json.loads(path.read_text()), indent=1).replace("\n", "\r\n")

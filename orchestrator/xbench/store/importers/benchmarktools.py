@@ -16,14 +16,26 @@ def recognises(document: Any) -> bool:
 
 def timings(document: Any, hints: Hints) -> Iterator[Timing]:
     versions, values = document
-    if str(versions[TOOL]).partition(".")[0] not in ("0", "1"):
-        raise TooNew(versions[TOOL])
-    software = {"julia": str(versions.get("Julia", "")), TOOL: str(versions[TOOL])}
+    version = _version(versions[TOOL])
+    if (major := version.partition(".")[0]).isdecimal() and int(major) > 1:
+        raise TooNew(version)
+    software = {"julia": _version(versions.get("Julia")), TOOL: version}
     for number, value in enumerate(values):
         for keys, kind, fields in _leaves(value, ()):
             name = "/".join(keys[1:]) or (keys[0] if keys else None)
             bare = Timing(fields, keys[0] if keys else None, name, "julia", software=software)
             yield _timing(replace(bare, series=str(number)), kind, fields, hints)
+
+
+def _version(saved: Any) -> str:
+    """JSON.jl before 1.0 writes a VersionNumber field by field. A copy with no project has none."""
+    if not isinstance(saved, dict):
+        return str(saved or "")
+    text = ".".join(str(saved[part]) for part in ("major", "minor", "patch"))
+    for sign, part in (("-", "prerelease"), ("+", "build")):
+        if saved.get(part):
+            text += sign + ".".join(map(str, saved[part]))
+    return text
 
 
 def _leaves(value: Any, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], str, Any]]:
