@@ -21,7 +21,8 @@ QUIET = [
 
 
 def find_chromium():
-    names = ("chromium", "chromium-browser", "google-chrome")
+    # Chrome first: Ubuntu 24.04 allows it a sandbox, and a Chromium that is no snap none.
+    names = ("google-chrome", "chromium", "chromium-browser")
     return next(filter(None, map(shutil.which, names)), None)
 
 

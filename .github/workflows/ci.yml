@@ -30,8 +30,6 @@ jobs:
       - name: Install hyperfine
         run: sudo apt-get update && sudo apt-get install -y hyperfine
       - name: Install the Python and Julia packages
-        env:
-          PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu # a fraction of the size
         run: >
           ./xbench setup --extras
           --julia-package JLArrays,KernelAbstractions,SpecialFunctions
@@ -51,7 +49,8 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.13"
+      - uses: julia-actions/setup-julia@v2
+        with:
+          version: "1.12"
       - name: Test and check
-        env:
-          PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu
         run: .ci/run

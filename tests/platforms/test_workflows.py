@@ -1,0 +1,19 @@
+"""The GitHub workflows: the project's own, and the one that the manual gives to users."""
+
+import re
+
+import pytest
+import yaml
+
+from setup_kit import ROOT
+
+OWN = (ROOT / ".github" / "workflows" / "ci.yml").read_text()
+[FOR_USERS] = re.findall(r"(?s)```yaml\n(.*?)```", (ROOT / "docs" / "history.md").read_text())
+
+
+@pytest.mark.parametrize("text", [OWN, FOR_USERS], ids=["own", "for users"])
+def test_every_job_chooses_its_python_and_its_julia(text):
+    for job in yaml.safe_load(text)["jobs"].values():
+        given = {step.get("uses", "").split("@")[0]: step.get("with") for step in job["steps"]}
+        assert re.fullmatch(r"3\.\d+", given["actions/setup-python"]["python-version"])
+        assert re.fullmatch(r"1\.\d+", given["julia-actions/setup-julia"]["version"])
