@@ -7,6 +7,7 @@ It runs before anything is installed, so it has the standard library alone.
 import fcntl
 import hashlib
 import os
+import platform
 import shutil
 import sys
 import tomllib
@@ -17,7 +18,8 @@ ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT / "orchestrator"))
 
 from xbench.errors import XbenchError  # noqa: E402
-from xbench.runtimes.steps import run_step  # noqa: E402
+from xbench.runtimes.steps import Step, run_step  # noqa: E402
+from xbench.runtimes.torch_build import has_no_build, install_torch  # noqa: E402
 
 LOCK = "xbench.lock"  # also shows that the folder is xbench's to clear
 UNFINISHED = "xbench.unfinished"  # present while the packages may be half written
@@ -118,37 +120,77 @@ def requirements(group: str) -> list[str]:
     return [line for lines in (project["project"]["dependencies"], *groups) for line in lines]
 
 
-def install(venv: Path, group: str) -> None:
-    writing = []
+class Pip:
+    """Installs the pinned versions, and tells how far it has come."""
 
-    def relay(line: str) -> None:
+    def __init__(self, venv: Path) -> None:
+        self.python = venv / "bin" / "python"
+        self.scratch = venv / "scratch"  # a killed pip leaves its downloads here, and not in /tmp
+        self.wrote = False
+
+    def install(self, arguments: Sequence[str]) -> Step:
+        self.scratch.mkdir(exist_ok=True)
+        pip = [str(self.python), "-I", "-u", "-m", "pip", "install", "--no-input"]
+        quiet = {"PIP_USER": "0", "PIP_DISABLE_PIP_VERSION_CHECK": "1"}
+        step = run_step(
+            [*pip, "--constraint", ROOT / "pins.txt", *arguments],
+            env={"TMPDIR": str(self.scratch), **quiet},
+            limit_s=24 * 3600,
+            on_line=self._relay,
+            say=say,
+        )
+        shutil.rmtree(self.scratch, ignore_errors=True)
+        return step
+
+    def _relay(self, line: str) -> None:
         if line.startswith("Installing collected packages"):
-            writing.append(line)
-            say(f"  Installing {line.count(',') + 1} packages")
+            self.wrote = True
+            count = line.count(",") + 1
+            say(f"  Installing {count} package{'s' * (count > 1)}")
         elif line.startswith("Collecting"):
             say(f"  {line.partition(' (from')[0]}")
         elif line.startswith(("Downloading", "Building", "WARNING: Retrying")):
             say(f"  {line[:98]}")
 
-    scratch = venv / "scratch"  # a killed pip leaves its downloads here, and not in /tmp
-    scratch.mkdir(exist_ok=True)
-    pip = [str(venv / "bin" / "python"), "-I", "-u", "-m", "pip", "install", "--no-input"]
-    step = run_step(
-        [*pip, "--constraint", ROOT / "pins.txt", *requirements(group)],
-        env={"TMPDIR": str(scratch), "PIP_USER": "0", "PIP_DISABLE_PIP_VERSION_CHECK": "1"},
-        limit_s=24 * 3600,
-        on_line=relay,
-        say=say,
-    )
-    shutil.rmtree(scratch, ignore_errors=True)
+
+def install(venv: Path, group: str) -> None:
+    wanted, pip = requirements(group), Pip(venv)
+    step = pip.install([line for line in wanted if line != "torch"])
     if not step.ok:
-        if not writing:  # nothing was touched, so what worked before still works
+        if not pip.wrote:  # nothing was touched, so what worked before still works
             (venv / UNFINISHED).unlink()
-        tail = "".join(f"\n  {line[:300]}" for line in step.log[-6:])
-        raise XbenchError(
-            f"pip could not install the Python packages:{tail}\n"
-            "Check the network and the free disk space, then run the command again."
-        )
+        raise failure(step)
+    if "torch" in wanted:
+        add_torch(Pip(venv))
+
+
+def add_torch(pip: Pip) -> None:
+    """Only some variants need it, so xbench goes on where it can't be had."""
+    step = install_torch(pip.python, pip.install)
+    if step.ok:
+        return
+    if pip.wrote:
+        raise failure(step)
+    lacking = f"the index has no build of its pinned version for {this_system()}"
+    say(
+        f"Going on without torch: {lacking if has_no_build(step) else 'its download failed'}.\n"
+        "`xbench setup --extras` tries again, and XBENCH_TORCH_INDEX names another index for it."
+    )
+
+
+def this_system() -> str:
+    return f"Python {platform.python_version()} on {platform.platform()}"
+
+
+def failure(step: Step) -> XbenchError:
+    tail = "".join(f"\n  {line[:300]}" for line in step.log[-6:])
+    advice = (
+        f"Its index lacks a pinned version for {this_system()}. Use another Python or index, or "
+        f"`pip install {ROOT}` in an environment of your own, which pins nothing."
+        if has_no_build(step)
+        else "Check the network and the free disk space, then run the command again."
+    )
+    return XbenchError(f"pip could not install the Python packages:{tail}\n{advice}")
 
 
 def main(group: str, arguments: Sequence[str]) -> None:

@@ -30,7 +30,9 @@ COPIED = (
     "orchestrator/xbench/__init__.py",
     "orchestrator/xbench/errors.py",
     "orchestrator/xbench/runtimes/__init__.py",
+    "orchestrator/xbench/runtimes/gpu.py",
     "orchestrator/xbench/runtimes/steps.py",
+    "orchestrator/xbench/runtimes/torch_build.py",
 )
 REPORT = """
 import json, os, sys, toy
@@ -123,6 +125,7 @@ def test_new_pins_update_the_environment_and_a_failed_update_loses_nothing(check
     failed = subprocess.run([checkout / "xbench"], **PIPES)
     assert failed.returncode == 2
     assert "pip could not install" in failed.stderr
+    assert "lacks a pinned version" in failed.stderr and "network" not in failed.stderr
     (checkout / "pins.txt").write_text("toy==2\n")
     done = subprocess.run([checkout / "run-tests", "-k", "a b"], **PIPES)
     assert done.stderr.startswith("Updating")
@@ -151,3 +154,14 @@ def test_without_a_recent_python_it_says_what_to_install(tmp_path):
     failed = subprocess.run([folder / "xbench"], env={"PATH": str(tmp_path / "bin")}, **PIPES)
     assert failed.returncode == 2
     assert "Python 3.11 or later is needed" in failed.stderr
+
+
+def test_where_torch_has_no_build_the_rest_is_set_up_without_it(checkout, index):
+    too_new = "/torch-1-py3-none-macosx_99_0_arm64.whl"
+    index.files["/simple/torch/"] = f'<!DOCTYPE html><a href="{too_new}">torch</a>'.encode()
+    project = PROJECT.replace("run = []", 'run = ["torch"]')
+    write_files(checkout, {"pyproject.toml": project, "pins.txt": "toy==2\ntorch==1\n"})
+    done = subprocess.run([checkout / "xbench"], **PIPES)
+    assert json.loads(done.stdout)[4] == 2
+    assert "Going on without torch: the index has no build" in done.stderr
+    assert subprocess.run([checkout / "xbench"], **PIPES).stderr == ""

@@ -5,7 +5,7 @@ import importlib.metadata
 import importlib.util
 import shutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +14,8 @@ from xbench.paths import data_root
 from xbench.runtimes.julia.cache import setup_lock
 from xbench.runtimes.julia.project import DEFAULT_PACKAGES
 from xbench.runtimes.python import PYTHON_EXTRAS
-from xbench.runtimes.steps import run_step
+from xbench.runtimes.steps import Step, run_step
+from xbench.runtimes.torch_build import has_no_build, install_torch
 from xbench.spec.workload.loader import load_workload
 
 COMPILED_AGAINST_TORCH = "torchsort"  # it has no wheels, so it needs a C++ compiler
@@ -68,9 +69,16 @@ def _install(name: str, say: Say) -> str | None:
     if name == COMPILED_AGAINST_TORCH:
         command.append("--no-build-isolation")
     say(f"Installing the Python package {name}")
-    step = run_step(
-        [*command, PYTHON_EXTRAS[name]],
-        on_line=lambda line: say(f"  {line[:98]}") if line.startswith("Downloading") else None,
-        say=say,
-    )
+
+    def install(arguments: Sequence[str]) -> Step:
+        return run_step(
+            [*command, *arguments],
+            on_line=lambda line: say(f"  {line[:98]}") if line.startswith("Downloading") else None,
+            say=say,
+        )
+
+    wanted = PYTHON_EXTRAS[name]
+    step = install_torch(sys.executable, install) if name == "torch" else install([wanted])
+    if not step.ok and has_no_build(step):
+        return "pip's index has no build of it that fits this Python and system"
     return None if step.ok else f"installing it failed ({step.cause})"
