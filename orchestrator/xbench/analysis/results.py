@@ -13,6 +13,7 @@ from xbench.analysis.causes.closing import explanation_of
 from xbench.analysis.evidence import Evidence
 from xbench.analysis.findings import findings_for
 from xbench.analysis.findings.context import Context
+from xbench.analysis.platform_notes import platform_notes
 from xbench.analysis.profiles import profile_lines
 from xbench.analysis.ranking import is_comparable, skipped_work
 from xbench.analysis.statistics import (
@@ -130,9 +131,7 @@ def _notes(state: CaseEvidence, context: Context) -> list[str]:
         notes.append(GC_OFF)
     if any(e.policies.get("allocator") != case.policies.allocator for e in context.timed):
         notes.append("The allocator policy was not applied: it needs glibc's malloc.")
-    if any("cores" not in evidence.policies for evidence in context.timed):
-        notes.append("Pinning to cores was not applied: this platform does not offer it.")
-    return notes
+    return notes + platform_notes(context.timed)
 
 
 def _result(state: CaseEvidence, evidence: Evidence, context: Context) -> VariantResult:

@@ -28,24 +28,33 @@ class Sample(Timed):
     def call_ns(self) -> float:
         """Pre-empted slices are left out where there are enough others; else CPU time stands in."""
         by_wall = max(self.wall_ns, 0.001) / self.calls
-        return min(by_wall, self.cpu_ns / self.all_calls) if self.preempted else by_wall
+        stands_in = self.preempted and not self.may_have_waited
+        return min(by_wall, self.cpu_ns / self.all_calls) if stands_in else by_wall
 
     @property
     def all_calls(self) -> int:
         return self.calls + self.untimed_calls
 
     @property
+    def may_have_waited(self) -> bool:
+        return bool(self.sleeps) and not self.hands_off
+
+    @property
+    def busy_ns(self) -> float:
+        """The time in which it surely had work to do. Of code that sleeps, that is collection."""
+        return self.all_gc_ns if self.may_have_waited else self.elapsed_ns
+
+    @property
     def preempted(self) -> bool:
-        """Code that sleeps or uses threads has wall time apart from CPU time anyway."""
-        sleeps = self.sleeps and not self.full_collections  # the collector itself may wait
-        if not self.hands_off and (sleeps or self.cpu_ns > PREEMPTED_RATIO * self.thread_cpu_ns):
+        """Code that uses threads has wall time apart from CPU time anyway."""
+        if not self.hands_off and self.cpu_ns > PREEMPTED_RATIO * self.thread_cpu_ns:
             return False
-        return self.elapsed_ns > PREEMPTED_RATIO * self.cpu_ns
+        return self.busy_ns > PREEMPTED_RATIO * self.cpu_ns
 
     @property
     def own_share(self) -> float:
-        """The part of the slice for which it had the core."""
-        return self.cpu_ns / self.elapsed_ns if self.preempted else 1.0
+        """The part of that time for which it had the core."""
+        return self.cpu_ns / self.busy_ns if self.preempted else 1.0
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from xbench.measure.state import CaseState
 from xbench.measure.warmup import warm_up
 from xbench.model.protocol import Call, Describe, TimeSlice
 from xbench.runtimes.gpu import gpu_state
+from xbench.runtimes.machine import core_kind_policy
 from xbench.runtimes.process import WorkerError
 
 LATENCY_CALLS = 30
@@ -25,6 +26,7 @@ def read_back(state: CaseState, side: Side) -> None:
     # The first replicate's compile cache goes with the first call that is reported.
     cache = {key: value for key, value in evidence.policies.items() if key == "compile_cache"}
     evidence.policies, evidence.software = described.policies | cache, described.software
+    evidence.policies |= core_kind_policy(described.policies.get("cores"))
     if side.pooled.fresh:
         evidence.note("peak_memory_bytes", described.peak_bytes)
     if device := described.device:

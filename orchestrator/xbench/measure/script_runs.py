@@ -11,7 +11,7 @@ from xbench.analysis.samples import PREEMPTED_RATIO, Sample
 from xbench.analysis.script_outputs import MAX_COMPARED_BYTES, Outputs, Printed
 from xbench.model.cases import Case
 from xbench.runtimes.base import ScriptPlan
-from xbench.runtimes.machine import measuring_cores
+from xbench.runtimes.machine import core_kind_policy, measuring_cores
 from xbench.runtimes.process import MemoryLimit, WorkerError
 from xbench.runtimes.registry import runtime_for
 from xbench.runtimes.scratch import no_room
@@ -59,6 +59,7 @@ class Script:
         evidence.policies = {"allocator": "fixed" if fixed else "system"}
         if cores := measuring_cores(self.case.threads):
             evidence.policies["cores"] = ",".join(map(str, cores))
+            evidence.policies |= core_kind_policy(evidence.policies["cores"])
 
     def run(self) -> Ran:
         """As a person would type it."""

@@ -194,7 +194,8 @@ def _conditions(comparison: Comparison, timed: list[VariantResult]) -> Iterator[
     stated = [f"warm-up {asked.pop('warmup', '?')}", f"GC {asked.pop('gc', '?')}"]
     stated += [f"{name.replace('_', ' ')} {value}" for name, value in asked.items()]
     if cores := timed[0].policies.get("cores"):
-        stated.append(f"pinned to core{'s' * (',' in str(cores))} {cores}")
+        noun = f"{timed[0].policies.get('core_kind', '')} core".strip()
+        stated.append(f"pinned to {noun}{'s' * (',' in str(cores))} {cores}")
     yield f"Policies: {', '.join(stated)}."
     if comparison.mode == "script":
         yield "Whole processes. start-up: the runtime, and the packages that the script loads."

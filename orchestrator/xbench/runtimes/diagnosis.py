@@ -18,6 +18,8 @@ from xbench.runtimes.gpu import usable_gpus
 from xbench.runtimes.julia.install import JuliaInstall, examine_julia
 from xbench.runtimes.julia.project import DEFAULT_PACKAGES
 from xbench.runtimes.julia.remedy import julia_remedy
+from xbench.runtimes.machine import measuring_cores, this_machine
+from xbench.runtimes.processor import kind_of
 from xbench.runtimes.python import PYTHON_EXTRAS, PythonRuntime, default_python
 
 Status = Literal["ok", "missing", "error"]  # only an error stands in the way of comparing
@@ -88,6 +90,7 @@ def machine_checks() -> list[Check]:
     system = f"{platform.system()} {platform.machine()}, {os.cpu_count()} logical CPUs"
     return [
         Check("Machine", "system", "ok", system),
+        _processor(),
         _gpu(),
         _writable("cache", cache_dir(), "Name another folder in XBENCH_CACHE."),
         _writable("database", database_path(), "Name another file with --db or XBENCH_DB."),
@@ -99,6 +102,14 @@ def _host(julia: JuliaInstall) -> str:
         return "plain julia, timed by a standard-library loop"
     timer = "BenchmarkTools" if "BenchmarkTools" in julia.packages else "a standard-library loop"
     return f"juliacall, timed by {timer}"
+
+
+def _processor() -> Check:
+    detail = this_machine().cpu
+    if cores := measuring_cores(1):
+        core = " ".join(filter(None, (kind_of(cores), "core")))
+        detail += f"; one thread is measured on {core} {cores[0]}"
+    return Check("Machine", "processor", "ok", detail)
 
 
 def _gpu() -> Check:

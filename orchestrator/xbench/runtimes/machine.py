@@ -4,7 +4,6 @@ import contextlib
 import hashlib
 import os
 import platform
-import subprocess
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -17,6 +16,7 @@ from xbench.files import require_regular
 from xbench.messages import Say
 from xbench.model.results import Machine
 from xbench.runtimes.gpu import installed_gpus
+from xbench.runtimes.processor import best_first, cpu_name, kind_of, parse_cores
 
 # Not under TMPDIR or the cache, which differ between users and between a cluster's jobs.
 DEFAULT_LOCK = "/tmp/xbench-measuring.lock"
@@ -24,8 +24,8 @@ DEFAULT_LOCK = "/tmp/xbench-measuring.lock"
 
 @cache
 def this_machine() -> Machine:
-    cpu, memory, gpus = _cpu_name(), psutil.virtual_memory().total, installed_gpus()
     cores, arch, name = os.cpu_count() or 1, platform.machine(), platform.node()
+    cpu, memory, gpus = cpu_name() or arch, psutil.virtual_memory().total, installed_gpus()
     kind = _digest(cpu, cores, round(memory / 2**30), platform.system(), arch, gpus)
     system = f"{platform.system()} {platform.release()}"
     return Machine(_digest(kind, name), kind, name, cpu, cores, memory, system, arch, gpus)
@@ -33,17 +33,6 @@ def this_machine() -> Machine:
 
 def _digest(*facts: object) -> str:
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:12]
-
-
-def _cpu_name() -> str:
-    with contextlib.suppress(OSError):
-        for line in Path("/proc/cpuinfo").read_text().splitlines():
-            if line.startswith("model name"):
-                return line.partition(":")[2].strip()
-    with contextlib.suppress(OSError, subprocess.CalledProcessError):
-        query = ["sysctl", "-n", "machdep.cpu.brand_string"]
-        return subprocess.run(query, capture_output=True, text=True, check=True).stdout.strip()
-    return platform.machine()
 
 
 def usable_cores() -> list[int]:
@@ -55,17 +44,13 @@ def measuring_cores(threads: int) -> list[int]:
     """The cores that every worker is held to; none where the platform cannot pin."""
     if not hasattr(os, "sched_setaffinity"):
         return []
-    # The last ones, as the first takes most interrupts, and whole cores before their siblings.
-    cores = usable_cores()[::-1]
-    return sorted(sorted(cores, key=_is_second_sibling)[:threads])
+    return sorted(best_first(usable_cores())[:threads])
 
 
-def _is_second_sibling(core: int) -> bool:
-    try:
-        siblings = Path(f"/sys/devices/system/cpu/cpu{core}/topology/thread_siblings_list")
-        return int(siblings.read_text().replace("-", ",").split(",")[0]) != core
-    except (OSError, ValueError):
-        return False
+def core_kind_policy(cores: object) -> dict[str, str]:
+    """What to store beside the list of cores that a worker was held to."""
+    kind = kind_of(parse_cores(str(cores or "")))
+    return {"core_kind": kind} if kind else {}
 
 
 def memory_limit_bytes() -> int:

@@ -3,11 +3,33 @@
 from __future__ import annotations
 
 import gc
+import itertools
 import resource
+import sys
 import time
 from collections.abc import Callable
+from functools import cache
 
 from . import frameworks
+
+_readings = itertools.count()
+
+
+@cache
+def counts_sleeps() -> bool:
+    """Linux counts every wait. macOS counts only some, and a sandbox may count none."""
+
+    def counted() -> bool:
+        before = resource.getrusage(resource.RUSAGE_SELF).ru_nvcsw
+        time.sleep(2e-4)
+        return resource.getrusage(resource.RUSAGE_SELF).ru_nvcsw > before
+
+    return sys.platform == "linux" and any(counted() for _ in range(5))
+
+
+def sleeps(usage: resource.struct_rusage) -> int:
+    """Where they are not counted, none can be ruled out, so each reading adds one."""
+    return usage.ru_nvcsw if counts_sleeps() else next(_readings)
 
 
 class Counters:
@@ -16,6 +38,7 @@ class Counters:
         self._announce = announce
         self._gc_start = self._compile_start = self._compile_depth = 0
         gc.callbacks.append(self._on_collection)
+        counts_sleeps()  # it sleeps to find out, which must not fall in a slice
 
     def _on_collection(self, phase: str, info: dict[str, int]) -> None:
         if phase == "start":
@@ -51,7 +74,7 @@ class Counters:
             "all_gc_ns": self.gc_ns,
             "compile_ns": self.compile_ns,
             "page_faults": own.ru_minflt + own.ru_majflt,
-            "sleeps": own.ru_nvcsw,
+            "sleeps": sleeps(own),
             "cpu_ns": time.process_time_ns() + int(1e9 * (children.ru_utime + children.ru_stime)),
             "thread_cpu_ns": time.thread_time_ns(),
             "elapsed_ns": time.perf_counter_ns(),

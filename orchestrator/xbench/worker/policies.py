@@ -12,6 +12,7 @@ from pathlib import Path
 
 from . import frameworks
 from .channel import Message
+from .counters import counts_sleeps
 from .frameworks.framework import Framework
 
 _libc = ctypes.CDLL(None)
@@ -95,6 +96,12 @@ def _thread_pools(threadpoolctl_file: str) -> list[Message]:
     return list(sys.modules["threadpoolctl"].threadpool_info())
 
 
+def _numpy_uses_accelerate() -> bool:
+    """threadpoolctl does not know Apple's BLAS, which NumPy's builds for macOS 14 and later use."""
+    built = getattr(sys.modules.get("numpy.__config__"), "CONFIG", {}).get("Build Dependencies", {})
+    return "accelerate" in built.get("blas", {}).get("name", "").lower()
+
+
 def describe(settings: Message, declared: Framework) -> Message:
     pools = _thread_pools(settings["threadpoolctl"])
     policies: Message = {
@@ -103,6 +110,8 @@ def describe(settings: Message, declared: Framework) -> Message:
         "math": "flush-to-zero" if flushes_subnormals() else "ieee",
         **_huge_pages(),
     }
+    if not counts_sleeps():
+        policies["sleeps"] = "uncounted"
     for pool in pools:
         key = f"{pool['user_api']}_threads"
         policies[key] = max(policies.get(key, 0), pool["num_threads"])
@@ -115,7 +124,9 @@ def describe(settings: Message, declared: Framework) -> Message:
         if name in sys.modules:
             software[name] = str(getattr(sys.modules[name], "__version__", "unknown"))
     blas = [pool for pool in pools if pool["user_api"] == "blas"]
-    if blas:
+    if _numpy_uses_accelerate():
+        software["blas"] = "accelerate"
+    elif blas:
         software["blas"] = f"{blas[0]['internal_api']} {blas[0]['version']}"
     declared.describe_declared(policies, software)
     return {"host": "cpython", "timer": "loop", "policies": policies, "software": software}

@@ -14,7 +14,7 @@ from time import perf_counter_ns, process_time_ns, sleep, thread_time_ns
 from types import FrameType
 from typing import Any, NamedTuple
 
-from ..counters import Counters
+from ..counters import Counters, sleeps
 from .tracer import Cell, Trace, Tracer
 
 UNBROKEN = 500_000  # instructions of a call that are traced before the first gap
@@ -95,9 +95,9 @@ class Timer(Tracer):
     def _running(self, spent: int) -> float:
         """Without collection, and without the turns of other processes."""
         before, self._mark = self._mark, _mark()
-        wall, cpu, sleeps = (now - then for now, then in zip(self._mark, before))
+        wall, cpu, slept = (now - then for now, then in zip(self._mark, before))
         collecting, self.gc_ns = self.counters.gc_ns - self.gc_ns, self.counters.gc_ns
-        return max(0, spent - max(0 if sleeps else wall - cpu, collecting))
+        return max(0, spent - max(0 if slept else wall - cpu, collecting))
 
     def _begin(self, length: int, frame: FrameType | None) -> None:
         self.gap, self.left, self.length, self.started = 0, length, length, thread_time_ns()
@@ -215,5 +215,5 @@ def _untraced_ns(reading: Reading, floor_ns: float) -> float:
 
 
 def _mark() -> tuple[int, int, int]:
-    sleeps = resource.getrusage(getattr(resource, "RUSAGE_THREAD", resource.RUSAGE_SELF)).ru_nvcsw
-    return perf_counter_ns(), thread_time_ns(), sleeps
+    usage = resource.getrusage(getattr(resource, "RUSAGE_THREAD", resource.RUSAGE_SELF))
+    return perf_counter_ns(), thread_time_ns(), sleeps(usage)
