@@ -20,6 +20,7 @@ class CaseEvidence:
     disturbed: bool = False
     random: bool = False  # the reference gives another answer each time
     checked: bool = False  # an answer has been held against another variant's
+    uses_dtype: bool = True  # False once its inputs turn out to hold no numbers of that type
     spent_s: float = 0.0
     complete: bool = False
     notes: list[str] = field(default_factory=list)

@@ -98,6 +98,8 @@ def to_comparison(state: CaseEvidence, machine: Machine) -> Comparison:
         maths=case.maths,
         command=case.command,
         notes=tuple(_notes(state, context)),
+        tuned_not_run=case.tuned_not_run,
+        uses_dtype=case.uses_dtype and state.uses_dtype,
     )
     return replace(
         comparison, summary=summary_of(comparison), explanation=explanation_of(comparison)

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from xbench.analysis.ranking import HeadToHead
+from xbench.analysis.ranking import EFFORT_TITLES, HeadToHead, effort_of
 from xbench.model.results import Comparison
 
 
@@ -18,6 +18,7 @@ class Standing(NamedTuple):
     comparison: Comparison
     leads: bool
     tags: tuple[str, ...]  # why it is in no summary; empty if it counts
+    efforts: tuple[str, ...] = ()  # those for which it gives the case's answer
 
 
 def caveats(comparison: Comparison) -> tuple[str, ...]:
@@ -40,26 +41,41 @@ def attempted(comparison: Comparison) -> set[str]:
 
 
 def standing(newest_first: Sequence[Comparison]) -> list[Standing]:
-    """Of one case on one computer: its lead, and any result with a variant that no newer has."""
-    lead = max(newest_first, key=_authority)
+    """Of one case on one computer: each effort's lead, and any result with a variant of its own.
+
+    The first effort's lead `leads` the case.
+    """
+    leads = {effort: lead for effort in EFFORT_TITLES if (lead := lead_of(newest_first, effort))}
+    first = next(iter(leads.values()), None) or max(newest_first, key=_authority)
     found = []
     covered: dict[tuple[str, ...], set[str]] = defaultdict(set)
     for comparison in newest_first:
         tags, names = caveats(comparison), attempted(comparison)
-        if comparison is lead:
-            found.append(Standing(comparison, True, tags))
+        efforts = tuple(effort for effort, lead in leads.items() if lead is comparison)
+        if comparison is first or efforts:
+            found.append(Standing(comparison, comparison is first, tags, efforts))
         elif not names <= covered[()] | covered[tags]:
             found.append(Standing(comparison, False, tags or ("other variants",)))
         covered[tags] |= names
     return found
 
 
-def _authority(comparison: Comparison) -> tuple[object, ...]:
+def lead_of(comparisons: Sequence[Comparison], effort: str) -> Comparison | None:
+    """The one that stands for an effort, so that a run of one never hides the other's."""
+    tried = (comparison for comparison in comparisons if _languages(comparison, effort))
+    return max(tried, key=lambda comparison: _authority(comparison, effort), default=None)
+
+
+def _languages(comparison: Comparison, effort: str | None) -> set[str]:
+    tried = (v for v in comparison.variants if v.status != "skipped" and v.role == "contender")
+    return {variant.language for variant in tried if effort in (None, effort_of(variant))}
+
+
+def _authority(comparison: Comparison, effort: str | None = None) -> tuple[object, ...]:
     """A failure counts as an attempt, so an old success never hides it."""
-    tried = [variant for variant in comparison.variants if variant.status != "skipped"]
-    languages = {variant.language for variant in tried if variant.role == "contender"}
-    quality = (bool(tried), not comparison.provisional, not caveats(comparison), len(languages))
-    return (*quality, comparison.measured_at, comparison.comparison_id)
+    trust = (bool(attempted(comparison)), not comparison.provisional, not caveats(comparison))
+    newness = (comparison.measured_at, comparison.comparison_id)
+    return (*trust, len(_languages(comparison, effort)), *newness)
 
 
 def winners_left_out(cases: Sequence[tuple[Comparison, HeadToHead]]) -> list[tuple[str, ...]]:

@@ -9,7 +9,7 @@ import numpy as np
 from xbench.analysis.agreement import Agreement, agreement
 from xbench.analysis.outputs import Probes, Tolerance, difference, real_width
 from xbench.measure.admission import capacity_here, shortage
-from xbench.measure.inputs import is_sized, make_inputs
+from xbench.measure.inputs import holds_dtype, is_sized, make_inputs
 from xbench.measure.long_outputs import by_columns, fingerprints, no_collection
 from xbench.measure.nearby import NearbyAnswers
 from xbench.measure.pool import WorkerPool
@@ -42,6 +42,7 @@ class Helper:
     def inputs(self, state: CaseState, draw: int) -> list[Value]:
         if draw not in state.inputs:
             state.inputs[draw] = self.make(state.case, state.folder, draw)
+            state.uses_dtype = holds_dtype(state.inputs[draw], state.case.dtype)
         if draw == 0 and not all(map(is_sized, state.case.inputs)):
             self._admit(state)
         return state.inputs[draw]

@@ -50,6 +50,15 @@ def is_sized(item: Input) -> bool:
     return item.kind not in ("function", "table", "saved")
 
 
+def holds_dtype(node: object, dtype: str) -> bool:
+    """Whether a description has real or complex numbers of this precision anywhere in it."""
+    if isinstance(node, dict) and node.get("kind") == "array":
+        own = np.dtype(node["dtype"])
+        return own.kind in "fc" and np.finfo(own).bits == np.finfo(np.dtype(dtype)).bits
+    parts = node.values() if isinstance(node, dict) else node if isinstance(node, list) else ()
+    return any(holds_dtype(part, dtype) for part in parts)
+
+
 def can_redraw(case: Case) -> bool:
     """Whether other inputs can be drawn that are as valid as the first."""
     return any(item.kind in DRAWN for item in case.inputs)

@@ -84,6 +84,12 @@ class Input:
     density: float = 0.0
     fills: tuple[str, ...] = ()  # the inputs that one call of `maker` gives, if several
 
+    def may_take(self, dtype: str) -> bool:
+        """Whether it may hold numbers of a case's dtype, as far as is known before it is made."""
+        if self.dtype or self.kind == "literal":
+            return self.dtype == dtype if self.dtype else isinstance(self.value, float)
+        return self.kind not in ("integers", "path", "text")
+
 
 @dataclass(frozen=True)
 class Aside:
@@ -241,3 +247,8 @@ class Case:
     command: str = ""  # the shell command that measures this case alone
     explain: bool = False  # profile each variant after timing, and look for causes
     skip_reason: str | None = None
+    tuned_not_run: tuple[str, ...] = ()  # the workload's tuned variants that were not chosen
+
+    @property
+    def uses_dtype(self) -> bool:
+        return any(item.may_take(self.dtype) for item in self.inputs)

@@ -15,7 +15,8 @@ _USUAL_POLICIES = {name: str(value) for name, value in (vars(Policies()) | vars(
 def case_label(case: Case | Comparison, *, full: bool = False) -> str:
     """The workload, its parameters, and its other settings: all if `full`, else the unusual."""
     words = [case.workload, *_assignments(case.params)]
-    words += [w for w in (case.mode, case.device, case.dtype) if full or w not in _USUAL_SETTINGS]
+    settings = [case.mode, case.device, *[case.dtype] * states_dtype(case)]
+    words += [word for word in settings if full or word not in _USUAL_SETTINGS]
     if full:
         words.append(plural(case.threads, "thread"))
     elif case.threads > 1:
@@ -23,6 +24,11 @@ def case_label(case: Case | Comparison, *, full: bool = False) -> str:
     if not getattr(case, "imported_from", None):
         words += _assignments(case.labels)
     return " ".join(words)
+
+
+def states_dtype(case: Case | Comparison) -> bool:
+    """The default says nothing of work on integers or text. One that was asked for is stated."""
+    return case.mode != "script" and (case.uses_dtype or case.dtype != Case.dtype)
 
 
 def params_label(params: Mapping[str, Scalar]) -> str:
@@ -55,7 +61,7 @@ def settings_of(case: Case | Comparison) -> Axes:
     return {
         **{f"param:{name}": f"{name}={scalar(value)}" for name, value in case.params.items()},
         "mode": case.mode,
-        **({} if case.mode == "script" else {"dtype": case.dtype}),
+        **({"dtype": case.dtype} if states_dtype(case) else {}),
         "device": case.device,
         "threads": plural(case.threads, "thread"),
     }

@@ -152,6 +152,8 @@ class Comparison:
     explanation: str = ""  # under `explain`: who is ahead, mainly why, and what to try first
     notes: tuple[str, ...] = ()
     fingerprint: str | None = None  # of a suite's case: its code and options, for --resume
+    tuned_not_run: tuple[str, ...] = ()  # the workload's tuned variants that were not chosen
+    uses_dtype: bool = True  # False where no input holds numbers of that type
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ def workload_facts(workload: Workload) -> dict[str, Any]:
         "tags": list(workload.tags),
         "modes": workload.modes,
         "variants": workload.variant_names,
+        "efforts": _efforts(workload),
         "description": workload.description,
         "maths": workload.maths,
         "dtype": workload.dtype,
@@ -32,6 +33,14 @@ def workload_facts(workload: Workload) -> dict[str, Any]:
         "presets": workload.presets,
         "file": str(workload.path),
     }
+
+
+def _efforts(workload: Workload) -> dict[str, str]:
+    """Where a variant's modes differ, that of its first."""
+    efforts: dict[str, str] = {}
+    for form in workload.forms:
+        efforts.setdefault(form.variant.name, form.variant.effort or "plain")
+    return efforts
 
 
 def overview(workloads: Sequence[Workload], suites: Mapping[str, str]) -> Iterator[str]:
@@ -56,7 +65,8 @@ def workload_page(workload: Workload) -> Iterator[str]:
         yield from wrapped(workload.maths, "  ")
     yield from _section("Parameters", (_param(*pair) for pair in workload.params.items()))
     yield from _section("Presets", (f"{k}: {params_label(v)}" for k, v in workload.presets.items()))
-    yield from _section(f"Inputs ({workload.dtype})", map(_input, workload.inputs))
+    typed = f" ({workload.dtype})" if any(_may_take(r, workload) for r in workload.inputs) else ""
+    yield from _section(f"Inputs{typed}", map(_input, workload.inputs))
     for mode in workload.modes:
         forms = [form for form in workload.forms if form.mode == mode]
         baseline = line_up(workload, Options(), mode, "cpu").baseline
@@ -110,6 +120,11 @@ def _param(name: str, param: Param) -> str:
     return f"{name} = {param.default}" + (f" ({'; '.join(limits)})" if limits else "")
 
 
+def _may_take(recipe: InputRecipe, workload: Workload) -> bool:
+    """A data file may be absent until --input stands in for it, so none is opened."""
+    return not recipe.reads_file() and recipe.at(workload.defaults).may_take(workload.dtype)
+
+
 def _input(recipe: InputRecipe) -> str:
     extras = [recipe.dtype, None if recipe.order == "native" else f"{recipe.order} order"]
     written = repr(recipe.value) if recipe.text is None else recipe.text
@@ -121,10 +136,11 @@ def _remarks(form: Form, baseline: str) -> str:
     function = variant.function
     remarks = [
         f"{function.file.name if function.file else function.module}:{function.name}",
+        "tuned" if variant.effort == "tuned" else "",
         "autograd" if variant.autograd else "",
         "baseline" if variant.name == baseline else "",
         " and ".join(form.devices) if form.devices != ("cpu",) else "",
         f"needs {', '.join(variant.requires)}" if variant.requires else "",
-        "" if form.default else "with --all-variants",
+        "" if form.default else f"with --effort {variant.effort or 'plain'}",
     ]
     return "; ".join(filter(None, remarks))

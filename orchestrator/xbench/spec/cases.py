@@ -54,7 +54,8 @@ def build_cases(
         _refuse_idle_names(sweep)
     cases = [case for sweep in sweeps for case in sweep.cases(verb)]
     if all(case.skip_reason for case in cases):
-        raise XbenchError(f"{cases[0].skip_reason}. Choose another --mode or --variant.")
+        flags = "--mode or --effort" if options.effort else "--mode or --variant"
+        raise XbenchError(f"{cases[0].skip_reason}. Choose another {flags}.")
     return cases
 
 
@@ -65,6 +66,7 @@ class Sweep:
         self.parsed = options.parsed()
         switches = {name: on for name, on in self.parsed.items() if isinstance(on, bool)}
         self.options = replace(options, **switches)  # type: ignore[arg-type]
+        self.options = replace(self.options, effort=",".join(options.efforts) or None)
         self.workload = workload
         self.targets = targets
         check_names(workload, self.options)
@@ -110,6 +112,7 @@ class Sweep:
                 adhoc=self.workload.path is None,
                 explain=verb == "explain",
                 skip_reason=lineup.skip_reason,
+                tuned_not_run=lineup.tuned_not_run,
             )
             unusual = {name: value for name, value in axes.items() if value != self.usual[name]}
             flags = [*_flags(unusual), *self._variant_flags(mode), *shared]

@@ -11,9 +11,10 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from xbench.errors import XbenchError
+from xbench.model.cases import Effort
 from xbench.spec import locations, settings, values
 from xbench.spec.problems import about
 from xbench.spec.settings import between, choice
@@ -57,6 +58,14 @@ def _switch(text: str) -> Any:
     return _option(None, text, values.boolean)
 
 
+def _efforts(given: object) -> tuple[str, ...]:
+    known = get_args(Effort)
+    asked = {
+        values.word(word, known) for text in values.items(given) for word in values.items(text)
+    }
+    return tuple(effort for effort in known if effort in asked)
+
+
 @dataclass(frozen=True)
 class Options:
     """What a user asked for, as text or as plain Python values. None leaves the default."""
@@ -79,7 +88,7 @@ class Options:
     variants: Swept | None = _option(
         "NAME", "Measure this variant; repeat for more.", repeated="variant"
     )
-    all_variants: bool | None = _switch("Also measure the variants that start slowly.")
+    all_variants: bool | None = _switch("Also measure the tuned and the slow-starting variants.")
     baseline: str | None = _option("NAME", "The variant that ratios are taken against.")
     from_python: bool | None = _switch("Also time each Julia variant as called from Python.")
     control: bool | None = _switch("Measure the baseline a second time, to show the noise.")
@@ -182,6 +191,9 @@ class Options:
     jl: str | Sequence[str] | None = _code("jl", "A Julia expression of the inputs.")
     py_setup: str | Sequence[str] | None = _code("py_setup", "Code to run, untimed, before --py.")
     jl_setup: str | Sequence[str] | None = _code("jl_setup", "Code to run, untimed, before --jl.")
+    effort: Swept | None = _option(
+        "LIST", "Measure every plain variant, every tuned one, or both: plain,tuned.", _efforts
+    )
 
     def given(self) -> dict[str, Any]:
         """The options that are set."""
@@ -201,7 +213,14 @@ class Options:
 
     def overridden_by(self, other: Options) -> Options:
         params = assignments(self.params, "params") | assignments(other.params, "params")
-        return replace(replace(self, **other.given()), params=params)
+        # Both choose the variants, so a later choice replaces an earlier one of either kind.
+        own = replace(self, variants=None, effort=None) if other.variants or other.effort else self
+        return replace(replace(own, **other.given()), params=params)
+
+    @property
+    def efforts(self) -> tuple[str, ...]:
+        with about("--effort"):
+            return _efforts(self.effort) if _is_set(self.effort) else ()
 
     @property
     def outputs(self) -> list[str]:

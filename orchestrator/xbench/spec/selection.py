@@ -19,6 +19,7 @@ class Lineup:
     baseline: str
     reference: Variant
     skip_reason: str | None = None
+    tuned_not_run: tuple[str, ...] = ()
 
 
 def asked_names(workload: Workload, options: Options) -> list[str]:
@@ -49,7 +50,7 @@ def line_up(workload: Workload, options: Options, mode: Mode, device: str) -> Li
     forms = [form for form in workload.forms if form.mode == mode]
     chosen = _choose(workload, forms, options, device)
     if not chosen:
-        return _without_mode(workload, options, mode)
+        return _without_variants(workload, options, mode)
     variants = [_on_device(form, workload, options, device) for form in chosen]
     if options.from_python:
         variants += [_from_python(v, device) for v in variants if v.traits.callable_from_python]
@@ -65,25 +66,33 @@ def line_up(workload: Workload, options: Options, mode: Mode, device: str) -> Li
         reference = _on_device(found, workload, options, device)
     else:
         reference = _pick([variant for variant in variants if not variant.from_python], [])
-    return Lineup(tuple(variants), baseline.name, reference)
+    unchosen = [form.variant for form in able if form not in chosen]
+    tuned = tuple(variant.name for variant in unchosen if variant.effort == "tuned")
+    return Lineup(tuple(variants), baseline.name, reference, tuned_not_run=tuned)
 
 
 def _choose(workload: Workload, forms: list[Form], options: Options, device: str) -> list[Form]:
     by_name = {form.variant.name: form for form in forms}
-    if asked := asked_names(workload, options):
-        chosen = [by_name[name] for name in asked if name in by_name]
-    else:
-        # A variant written for the GPU alone is not worth a skipped row in every CPU table.
-        offered = [form for form in forms if device != "cpu" or device in form.devices] or forms
+    asked = asked_names(workload, options)
+    chosen = [by_name[name] for name in asked if name in by_name]
+    # A variant written for the GPU alone is not worth a skipped row in every CPU table.
+    offered = [form for form in forms if device != "cpu" or device in form.devices] or forms
+    if efforts := options.efforts:
+        rest = [form for form in offered if form not in chosen]
+        chosen += [form for form in rest if (form.variant.effort or "plain") in efforts]
+    elif not asked:
         chosen = [form for form in offered if form.default or options.all_variants] or offered
     baseline = by_name.get(options.baseline_variant or "")
     return [baseline, *chosen] if chosen and baseline and baseline not in chosen else chosen
 
 
-def _without_mode(workload: Workload, options: Options, mode: Mode) -> Lineup:
+def _without_variants(workload: Workload, options: Options, mode: Mode) -> Lineup:
     """The variants stay in the case, so that each gets a skipped row."""
     asked = asked_names(workload, options)
-    if mode in workload.modes:
+    if mode in workload.modes and not asked:
+        effort = " or ".join(options.efforts)
+        reason = f'{workload.name} has no variant with effort = "{effort}" in {mode} mode'
+    elif mode in workload.modes:
         able = ", ".join(form.variant.name for form in workload.forms if form.mode == mode)
         reason = f"{workload.name} has no {mode} mode in {', '.join(asked)}, only in {able}"
     else:

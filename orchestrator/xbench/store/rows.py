@@ -27,8 +27,9 @@ Row = dict[str, Any]
 Rows = dict[str, list[Row]]
 
 _JSON = {"params", "policies", "labels", "notes", "metrics", "software", "gpus", "figures"}
+_JSON |= {"tuned_not_run"}
 _TIMES = {"started_at", "finished_at", "measured_at"}
-_TUPLES = {"notes", "gpus", "replicate_times_ns"}
+_TUPLES = {"notes", "gpus", "replicate_times_ns", "tuned_not_run"}
 _MACHINE_COLUMNS = {"kind": "machine_kind", "name": "machine_name"}
 _INTERVALS = {"time_ci": ("time_low_ns", "time_high_ns"), "ratio_ci": ("ratio_low", "ratio_high")}
 # The ordered lists of a variant, by the table that holds each: its field, and its records' class.

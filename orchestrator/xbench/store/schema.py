@@ -79,6 +79,8 @@ ALTER TABLE stored_variants ADD COLUMN origin VARCHAR;
 ALTER TABLE stored_variants ADD COLUMN unexplained_share DOUBLE;
 ALTER TABLE stored_comparisons ADD COLUMN fingerprint VARCHAR;
 ALTER TABLE stored_comparisons ADD COLUMN explanation VARCHAR DEFAULT '';
+ALTER TABLE stored_comparisons ADD COLUMN tuned_not_run JSON DEFAULT '[]';
+ALTER TABLE stored_comparisons ADD COLUMN uses_dtype BOOLEAN DEFAULT true;
 CREATE TABLE stored_profiles (
     comparison_id VARCHAR NOT NULL, variant_index INTEGER NOT NULL, position INTEGER NOT NULL,
     file VARCHAR, line INTEGER, text VARCHAR NOT NULL, time_share DOUBLE NOT NULL,

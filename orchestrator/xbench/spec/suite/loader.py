@@ -183,7 +183,7 @@ def _cases(
             continue
         options = reduce(Options.overridden_by, (options for _, options in chosen))
         variants = [name for name in options.variants or () if name in workload.variant_names]
-        if options.variants and not variants:
+        if options.variants and not (variants or options.effort):
             continue
         configurations = dict(zip(_AXES, layers[2:5], strict=True))
         names = {axis: layer.name for axis, layer in configurations.items() if layer.name}

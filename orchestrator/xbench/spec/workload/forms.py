@@ -246,7 +246,9 @@ class _Reader:
 class _ScriptReader(_Reader):
     """Reads a variant's `script`. Keys about its functions are left to its other modes."""
 
-    _KEYS = frozenset({"script", "python", "julia_project", "requires", "default", "accept"})
+    _KEYS = frozenset(
+        {"script", "python", "julia_project", "requires", "default", "effort", "accept"}
+    )
 
     @property
     def own(self) -> ModeTable:
@@ -265,6 +267,7 @@ class _ScriptReader(_Reader):
             name=self.name,
             language=language,
             function=Function(file.name, file=file),
+            effort=self.get("effort"),
             requires=self.requires(language, FRAMEWORKS["native"]),
             python=self.python(),
             julia_project=self.julia_project(language),
