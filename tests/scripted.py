@@ -72,8 +72,9 @@ def variant(name, **more):
     return Variant(name, name.partition("/")[0], Function("f", module="m"), **more)
 
 
-def case(*names, **more):
-    variants = tuple(map(variant, names or ("python/a", "julia/b")))
+def case(*names, efforts=None, **more):
+    names = names or ("python/a", "julia/b")
+    variants = tuple(variant(name, effort=(efforts or {}).get(name)) for name in names)
     usual = {"inputs": (Input("x", "uniform", (10,)),), "baseline": variants[0].name}
     return Case("toy", variants=variants, reference=variants[0], **usual | more)
 

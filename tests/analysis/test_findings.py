@@ -137,20 +137,6 @@ def test_different_blas_matters_only_where_both_sides_use_it():
     assert with_blas("openblas 0.3.2", True) == []
 
 
-def test_a_wide_interval_is_noisy_once_the_budget_is_spent():
-    subject = julia()
-    subject.replicates = [replicate([sample(ns)] * 12) for ns in (1e5, 2e5, 1e5, 3e5, 1e5)]
-    assert codes(subject) == []
-    assert codes(subject, out_of_time=True) == ["noisy"]
-    assert codes(julia(), disturbed=True) == ["noisy"]
-
-
-def test_a_rival_that_donates_its_input_works_in_place_too():
-    subject, rival = julia(first=called(["x"])), evidence("python/a", STEADY)
-    rival.first = replace(called(), donates=True)
-    assert not findings_for(subject, Context(case(), [subject, rival], rival))
-
-
 def test_an_accepted_finding_keeps_its_reason():
     subject = julia(first=called(["x"]))
     subject.variant = replace(subject.variant, accept={"mutates-input": "It is in place."})

@@ -5,10 +5,10 @@ import pytest
 from made_up import machine
 from scripted import called, case, replicate, sample
 from xbench.analysis.case_evidence import CaseEvidence
-from xbench.analysis.results import is_finished, to_comparison
+from xbench.analysis.results import to_comparison
 from xbench.measure.admission import obstacle
 from xbench.measure.batch import MAX_CASES, batches
-from xbench.model.cases import DeviceSpec, Input, Stopping
+from xbench.model.cases import DeviceSpec, Input
 from xbench.report.terminal import make_console, render_lines
 
 STEADY = [1.0, 1.004, 0.996, 1.002, 0.998]
@@ -37,22 +37,6 @@ def test_printed_times_divide_to_the_printed_ratio():
     base, other = recorded(seen(times)).variants
     assert other.ratio == pytest.approx(other.time_ns / base.time_ns)
     assert (base.ratio, base.ratio_ci, base.verdict) == (1, None, None)
-
-
-def test_it_stops_from_five_precise_replicates_or_when_the_budget_is_spent():
-    def finished(wobble, spent_s=1, **stopping):
-        times = {"python/a": [1e6] * len(wobble), "julia/b": scaled(1e6, wobble)}
-        state = seen(times, stopping=Stopping(**stopping))
-        state.spent_s = spent_s
-        return is_finished(state)
-
-    wild = [1, 1.2, 0.8, 1.1, 0.9]
-    assert finished(STEADY)
-    assert not finished(STEADY[:4])
-    assert not finished(wild)
-    assert finished(wild, precision=0.5)
-    assert finished(wild[:2], spent_s=61)
-    assert finished([1], quick=True)
 
 
 def test_the_closing_sentence_gives_the_factor_and_the_break_even():

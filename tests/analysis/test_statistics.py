@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from xbench.analysis.statistics import is_precise, log_interval, verdict
+from xbench.analysis.statistics import log_interval, verdict
 from xbench.units import digits, duration, size
 
 quick = settings(derandomize=True, max_examples=100, deadline=None, database=None)
@@ -15,7 +15,7 @@ ratios = st.lists(st.floats(0.01, 100), min_size=2, max_size=20)
 
 def test_the_interval_is_a_t_interval_on_logs_with_an_allowance_for_stopping():
     logs = np.log([0.74, 0.78, 0.75, 0.77, 0.76])
-    expected = stats.ttest_1samp(logs, 0).confidence_interval(0.96)
+    expected = stats.ttest_1samp(logs, 0).confidence_interval(0.975)
     assert log_interval(np.exp(logs))[1:] == pytest.approx(np.exp(expected))
 
 
@@ -45,14 +45,9 @@ def test_verdicts(interval, expected):
     assert verdict(*interval, 0.05) == expected
 
 
-def test_intervals_cover_the_truth_under_the_stopping_rule():
-    rng, covered = np.random.default_rng(0), 0
-    for _ in range(1000):
-        draws = np.exp(rng.normal(0, 0.04, 40)).tolist()
-        count = next((n for n in range(5, 40) if is_precise(draws[:n], 0.03)), 40)
-        _, low, high = log_interval(draws[:count])
-        covered += low <= 1 <= high
-    assert covered >= 930
+def test_a_few_replicates_that_agree_are_not_credited_with_less_than_the_usual_scatter():
+    expected = stats.t.interval(0.96, df=2, scale=0.03 / math.sqrt(3))
+    assert log_interval([1, 1.001, 1 / 1.001])[1:] == pytest.approx(np.exp(expected))
 
 
 def test_figures_have_three_digits_and_roll_over_to_the_next_unit():

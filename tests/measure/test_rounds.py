@@ -4,16 +4,20 @@ from itertools import groupby
 import pytest
 
 from scripted import runner, sample
-from xbench.measure.rounds import MAX_ROUNDS, MIN_ROUNDS, Pace, Rounds
+from xbench.measure.pace import Goal, Pace
+from xbench.measure.rounds import MAX_ROUNDS, MIN_ROUNDS, Rounds
 from xbench.measure.warmup import warm_up
 from xbench.model.cases import Policies
 
 
-def measured(*runners):
+def measured(*runners, width=0.03, scatter=0.03, overhead_ns=2e9):
     for each in runners:
         warm_up(each)
         each.worker.log.clear()
-    rounds = Rounds(runners, Pace(0.03, 1.5e9, 6e9), random.Random(0))
+    first, *others = (each.name for each in runners)
+    pairs = [(other, first) for other in others] or [(first,)]
+    pace = Pace([Goal(names, width, scatter) for names in pairs], overhead_ns, 1.5e9, 6e9)
+    rounds = Rounds(runners, pace, random.Random(0))
     return rounds, rounds.measure()
 
 
@@ -49,12 +53,22 @@ def test_short_calls_get_an_untimed_call_first_and_long_ones_do_not():
     }
 
 
-def test_a_noisy_variant_gets_more_rounds():
-    noise = random.Random(1)
-    rounds, _ = measured(
-        runner("a", lambda _: 4e6 * noise.uniform(0.7, 1.3)), runner("b", lambda _: 4e6)
-    )
-    assert rounds.count == MAX_ROUNDS
+def rounds_for(noise, **pace):
+    rng = random.Random(1)
+    uneven = runner("a", lambda _: 4e6 * rng.uniform(1 - noise, 1 + noise))
+    return measured(uneven, runner("b", lambda _: 4e6), **pace)[0].count
+
+
+def test_rounds_are_weighed_against_the_cost_and_the_scatter_of_replicates():
+    usual = rounds_for(0.15)
+    assert MIN_ROUNDS < usual < rounds_for(0.5) <= MAX_ROUNDS
+    assert rounds_for(0.15, overhead_ns=0.1e9) < usual < rounds_for(0.15, overhead_ns=10e9)
+    assert rounds_for(0.15, scatter=0.1) < usual < rounds_for(0.15, scatter=0.01)
+    assert rounds_for(0.15, width=0.1) < usual / 2
+
+
+def test_steady_calls_of_a_tenth_of_a_second_get_few_rounds():
+    assert measured(runner("a", lambda _: 1e8), runner("b", lambda _: 1e8))[0].count == 3
 
 
 def test_a_preempted_round_is_done_again_for_all_variants():

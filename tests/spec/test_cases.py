@@ -83,6 +83,7 @@ def test_policies_and_stopping_rules_are_read():
     (case,) = cases_of(warmup="200ms", gc="OFF", calls="100", precision="1%", timeout="5")
     assert case.policies == Policies(Warmup("seconds", 0.2), "off", calls=100)
     assert case.stopping == Stopping(precision=0.01, timeout_s=5, compile_timeout_s=60)
+    assert cases_of(precision="Auto")[0].stopping == cases_of()[0].stopping == Stopping()
 
 
 @pytest.mark.parametrize(

@@ -213,9 +213,8 @@ def test_the_time_left_follows_the_pace_and_not_the_first_guess(here):
 def test_a_case_whose_interval_stays_wide_is_expected_to_spend_its_budget(here):
     case, now = plan(here).cases[0], [0.0]
     progress = SuiteProgress([case], estimated_s=10, clock=lambda: now[0])
-    wide = made_up.variant(ratio=1.0, ratio_ci=(0.5, 2.0))
     for replicates in range(1, 11):
         now[0] += 2
-        result = result_for(case, complete=False, replicates=replicates)
-        progress.update(replace(result, variants=(wide,)))
+        wide = [made_up.variant(name, replicates=replicates, noise=0.5) for name in "ab"]
+        progress.update(result_for(case, variants=wide, complete=False, replicates=replicates))
     assert progress.status() == "0 of 1 case done, about 35 s left"

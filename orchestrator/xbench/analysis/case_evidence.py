@@ -4,6 +4,7 @@ import uuid
 from dataclasses import dataclass, field
 
 from xbench.analysis.evidence import Evidence
+from xbench.analysis.stopping import Question
 from xbench.model.cases import Case
 from xbench.model.results import Source, Status
 
@@ -17,11 +18,14 @@ class CaseEvidence:
     origins: dict[str, str | None] = field(default_factory=dict)
     replicates: int = 0
     rounds_redone: int = 0
-    disturbed: bool = False
+    disturbed: int = 0  # the replicates in which CPU time stood in
     random: bool = False  # the reference gives another answer each time
     checked: bool = False  # an answer has been held against another variant's
     uses_dtype: bool = True  # False once its inputs turn out to hold no numbers of that type
     spent_s: float = 0.0
+    startup_s: float = 0.0  # its share of starting this replicate's processes
+    questions: list[Question] = field(default_factory=list)  # open after the last replicate
+    foreseen: int = 0  # how many replicates it will probably take in all
     complete: bool = False
     notes: list[str] = field(default_factory=list)
 
@@ -43,7 +47,7 @@ class CaseEvidence:
         if not any(evidence.status == "ok" for evidence in self.compared):
             return []
         everyone = self.compared if self.replicates else self.evidence.values()
-        return [evidence for evidence in everyone if evidence.status == "ok"]
+        return [each for each in everyone if each.status == "ok" and not each.has_left]
 
     def add_note(self, note: str | None) -> None:
         if note and note not in self.notes:

@@ -1,5 +1,7 @@
 """All that has been seen of one variant in one case. Results and findings are drawn from it."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
 from statistics import geometric_mean, median
 from typing import Any
@@ -20,6 +22,7 @@ class Evidence:
     reason: str | None = None
     replicates: list[Replicate] = field(default_factory=list)
     singles_ns: list[float] = field(default_factory=list)
+    left_behind: Evidence | None = None  # the baseline, once this has settled and left the case
     # One figure for each replicate that gave it: first_call_ns, transfer_ns, "aside:…" and so on.
     figures: dict[str, list[float]] = field(default_factory=dict)
     # As the worker reported them.
@@ -60,12 +63,25 @@ class Evidence:
         return [replicate.mean_ns for replicate in self.replicates]
 
     @property
+    def has_left(self) -> bool:
+        return self.left_behind is not None
+
+    @property
+    def carried(self) -> float:
+        """How the baseline's time has moved since this left. Its own times move with that, so
+        that all of a case's times stand for the same stretch, and divide to the paired ratios."""
+        if self.left_behind is None:
+            return 1.0
+        times = self.left_behind.times_ns
+        return geometric_mean(times) / geometric_mean(times[: len(self.replicates)])
+
+    @property
     def time_ns(self) -> float:
-        return geometric_mean(self.times_ns)
+        return self.carried * geometric_mean(self.times_ns)
 
     @property
     def work_ns(self) -> float:
-        return geometric_mean(replicate.work_ns for replicate in self.replicates)
+        return self.carried * geometric_mean(replicate.work_ns for replicate in self.replicates)
 
     @property
     def samples(self) -> list[Sample]:
@@ -78,11 +94,11 @@ class Evidence:
 
     @property
     def min_ns(self) -> float:
-        return min(self.calls_ns)
+        return self.carried * min(self.calls_ns)
 
     @property
     def median_ns(self) -> float:
-        return median(self.calls_ns)
+        return self.carried * median(self.calls_ns)
 
     @property
     def calls_seen(self) -> int:

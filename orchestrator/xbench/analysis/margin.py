@@ -35,7 +35,7 @@ def margin_from(repeats: Sequence[Trial]) -> float | None:
     freedom = len(intervals) - 1
     bound = scatter(repeats) * math.sqrt(freedom / float(chdtri(freedom, CONFIDENCE)))
     errors = NormalDist(0, max(bound, 1e-9))
-    widest = math.log1p(Stopping().precision)
+    widest = math.log1p(Stopping().finest)
     halves = [min(math.log(high / low) / 2, widest) for low, high in intervals]
 
     def shortfall(widening: float) -> float:

@@ -28,13 +28,18 @@ def outcome_of(estimate: float, low: float, high: float, tolerance: float) -> Ou
     return "no-regression"
 
 
+def first_look(stopping: Stopping) -> Stopping:
+    """At a corrected confidence, fewer replicates would leave even a wide gap undecided."""
+    return replace(stopping, early=False)
+
+
 def second_look(stopping: Stopping) -> Stopping:
     """How an undecided pair is measured again: the stopping rule knows nothing of the correction.
 
     The intervals are two-sided and a regression is one-sided, so two looks keep the chance of a
     false alarm within the stated 5%.
     """
-    return replace(stopping, precision=stopping.precision / 3)
+    return replace(stopping, precision=stopping.finest / 3)
 
 
 def change_in(sides: Comparison | None) -> str | None:

@@ -1,4 +1,4 @@
-"""From a case's evidence to its record, and the rule for when to stop."""
+"""From a case's evidence to its record, and to who takes part in its next replicate."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
@@ -13,16 +13,12 @@ from xbench.analysis.causes.closing import explanation_of
 from xbench.analysis.evidence import Evidence
 from xbench.analysis.findings import findings_for
 from xbench.analysis.findings.context import Context
+from xbench.analysis.findings.noise import STOOD_IN
 from xbench.analysis.platform_notes import platform_notes
 from xbench.analysis.profiles import profile_lines
-from xbench.analysis.ranking import is_comparable, skipped_work
-from xbench.analysis.statistics import (
-    MIN_REPLICATES,
-    is_precise,
-    log_interval,
-    paired_ratios,
-    verdict,
-)
+from xbench.analysis.ranking import is_comparable
+from xbench.analysis.statistics import log_interval, paired_ratios, verdict
+from xbench.analysis.stopping import open_questions, replicates_foreseen, still_needed
 from xbench.analysis.summary import summary_of
 from xbench.model.cases import Case, Scalar
 from xbench.model.identity import case_id, series_id
@@ -36,19 +32,22 @@ GC_OFF = (
 _OWN_COLUMNS = ("first_call_ns", "compile_ns", "startup_ns", "peak_memory_bytes")
 
 
-def is_finished(state: CaseEvidence) -> bool:
-    stopping, context = state.case.stopping, _context(state)
-    if stopping.quick or state.spent_s >= stopping.budget_s or not state.due:
-        return True
-    judged = [e for e in context.timed if not skipped_work(findings_for(e, context))]
-    if context.alone:  # there is no ratio, so the time itself must settle
-        return is_precise(context.baseline.times_ns, stopping.precision)
-    if context.baseline not in judged:
-        return state.replicates >= MIN_REPLICATES
-    return state.replicates >= MIN_REPLICATES and all(
-        is_precise(paired_ratios(e.times_ns, context.baseline.times_ns), stopping.precision)
-        for e in judged
-    )
+def take_stock(state: CaseEvidence, comparison: Comparison) -> None:
+    """After a replicate, whose record is `comparison`: end the case, or let the settled leave."""
+    case, stopping = state.case, state.case.stopping
+    if stopping.quick or state.spent_s >= stopping.budget_s:
+        state.complete = True
+        return
+    needed = still_needed(comparison, stopping)
+    state.complete = not any(evidence.variant.name in needed for evidence in state.due)
+    state.questions = open_questions(comparison, stopping)
+    state.foreseen = replicates_foreseen(comparison, stopping)
+    # `explain` looks into every variant's last process, and --calls promises each its count.
+    if state.complete or case.explain or case.policies.calls:
+        return
+    for evidence in state.due:
+        if evidence.variant.name not in needed:
+            evidence.left_behind = state.evidence[comparison.baseline]
 
 
 def _context(state: CaseEvidence) -> Context:
@@ -61,8 +60,9 @@ def _context(state: CaseEvidence) -> Context:
         baseline=baseline,
         alone=baseline.timed and sum(e.status != "skipped" for e in state.compared) == 1,
         random=state.random,
-        disturbed=state.disturbed,
+        disturbed=3 * state.disturbed > state.replicates,  # fewer only widen the interval
         out_of_time=state.spent_s >= state.case.stopping.budget_s,
+        spent_s=state.spent_s,
     )
 
 
@@ -88,7 +88,8 @@ def to_comparison(state: CaseEvidence, machine: Machine) -> Comparison:
         policies=_asked_policies(case),
         labels=case.labels,
         seed=case.seed,
-        precision=case.stopping.precision,
+        precision=case.stopping.finest,
+        auto_precision=case.stopping.precision is None,
         tolerance=case.stopping.tolerance,
         complete=state.complete,
         provisional=bool(context.timed) and state.replicates < 2,
@@ -97,7 +98,7 @@ def to_comparison(state: CaseEvidence, machine: Machine) -> Comparison:
         description=case.description,
         maths=case.maths,
         command=case.command,
-        notes=tuple(_notes(state, context)),
+        notes=tuple(_notes(state, context, results)),
         tuned_not_run=case.tuned_not_run,
         uses_dtype=case.uses_dtype and state.uses_dtype,
     )
@@ -113,7 +114,7 @@ def _asked_policies(case: Case) -> dict[str, Scalar]:
     }
 
 
-def _notes(state: CaseEvidence, context: Context) -> list[str]:
+def _notes(state: CaseEvidence, context: Context, results: list[VariantResult]) -> list[str]:
     case, notes = state.case, list(state.notes)
     if not context.timed:
         return notes
@@ -127,6 +128,9 @@ def _notes(state: CaseEvidence, context: Context) -> list[str]:
         for evidence in context.timed
         if evidence.differs_when_nudged
     ]
+    flagged = (finding.evidence for result in results for finding in result.findings)
+    if context.disturbed and STOOD_IN not in flagged:
+        notes.append(STOOD_IN)
     if case.device != "cpu":
         notes.append(UNTESTED_GPU)
     if case.policies.gc == "off":
@@ -158,7 +162,7 @@ def _result(state: CaseEvidence, evidence: Evidence, context: Context) -> Varian
     if not evidence.timed:
         return result
     figures = {name: float(median(values)) for name, values in evidence.figures.items()}
-    time_ns, low, high = log_interval(evidence.times_ns)
+    time_ns, low, high = (evidence.carried * ns for ns in log_interval(evidence.times_ns))
     peak = figures.get("peak_memory_bytes")
     return replace(
         result,

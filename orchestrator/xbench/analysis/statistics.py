@@ -2,39 +2,57 @@
 
 import math
 from collections.abc import Sequence
-from statistics import fmean, stdev
+from functools import cache
+from statistics import fmean
 
 from xbench.model.results import Verdict
 
-MIN_REPLICATES = 5
 # Stopping at the first narrow interval favours a luckily small spread. Allowing only this share of
 # the stated misses makes up for it; benchmarks/interval_coverage.py shows that.
-STOPPING_ALLOWANCE = 0.8
+STOPPING_ALLOWANCE = 0.5
+# Fewer replicates than this often agree by luck, so they are not credited with less scatter than
+# is usual between processes. That guards them better than the allowance, so theirs is milder.
+TELLING_REPLICATES = 5
+USUAL_SCATTER = 0.03
+EARLY_ALLOWANCE = 0.8
+
+
+def log_moments(values: Sequence[float]) -> tuple[float, float]:
+    """The mean and the standard deviation of the logs. One value has no scatter."""
+    logs = [math.log(value) for value in values]
+    centre = fmean(logs)
+    squares = math.fsum((each - centre) ** 2 for each in logs)
+    return centre, math.sqrt(squares / max(len(logs) - 1, 1))
+
+
+def half_width(count: int, scatter: float, confidence: float = 0.95) -> float:
+    """Of the t interval for the mean of `count` logs. One value bounds nothing."""
+    if count < 2:
+        return math.inf
+    allowance = STOPPING_ALLOWANCE
+    if count < TELLING_REPLICATES:
+        scatter, allowance = max(scatter, USUAL_SCATTER), EARLY_ALLOWANCE
+    quantile = _t_quantile(count - 1, 1 - allowance * (1 - confidence) / 2)
+    return min(quantile * scatter / math.sqrt(count), 100)
+
+
+@cache
+def _t_quantile(freedom: int, level: float) -> float:
+    from scipy.special import stdtrit  # slow to import, and the first table does not need it
+
+    return float(stdtrit(freedom, level))
 
 
 def log_interval(values: Sequence[float], confidence: float = 0.95) -> tuple[float, float, float]:
-    """The geometric mean of positive `values`, and its t interval. One value bounds nothing."""
-    logs = [math.log(value) for value in values]
-    centre = fmean(logs)
-    if len(logs) < 2:
-        return math.exp(centre), 0.0, math.inf
-    from scipy.special import stdtrit  # slow to import, and the first table does not need it
-
-    quantile = float(stdtrit(len(logs) - 1, 1 - STOPPING_ALLOWANCE * (1 - confidence) / 2))
-    half = min(quantile * stdev(logs) / math.sqrt(len(logs)), 100)
+    """The geometric mean of positive `values`, and its interval."""
+    centre, scatter = log_moments(values)
+    half = half_width(len(values), scatter, confidence)
     return math.exp(centre), math.exp(centre - half), math.exp(centre + half)
 
 
 def paired_ratios(times: Sequence[float], baseline: Sequence[float]) -> list[float]:
-    return [time / base for time, base in zip(times, baseline, strict=True)]
-
-
-def is_precise(ratios: Sequence[float], precision: float) -> bool:
-    """The stopping rule."""
-    if len(ratios) < MIN_REPLICATES:
-        return False
-    estimate, _, high = log_interval(ratios)
-    return high / estimate <= 1 + precision
+    """Over the replicates that both took part in: a variant that leaves never returns."""
+    return [time / base for time, base in zip(times, baseline, strict=False)]
 
 
 def verdict(estimate: float, low: float, high: float, tolerance: float) -> Verdict:

@@ -49,7 +49,7 @@ def is_current(stored: Comparison, case: Case, fingerprint: str) -> bool:
     # Format 1 has no fingerprint, so what it does hold must do.
     then = [(each.name, each.source and each.source.sha256) for each in stored.variants]
     now = [(each.name, (source := read_source(each)) and source.sha256) for each in case.variants]
-    asked = (case.seed, case.stopping.precision, case.stopping.tolerance)
+    asked = (case.seed, case.stopping.finest, case.stopping.tolerance)
     return then == now and (stored.seed, stored.precision, stored.tolerance) == asked
 
 

@@ -1,5 +1,6 @@
 """Measures cases in batches that share their workers, a replicate at a time."""
 
+import math
 import random
 import shutil
 import time
@@ -8,8 +9,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cache, partial
 
-from xbench.analysis.results import is_finished, to_comparison
-from xbench.analysis.statistics import MIN_REPLICATES
+from xbench.analysis.results import take_stock, to_comparison
 from xbench.measure.admission import obstacle
 from xbench.measure.explain import explain, name_garbage
 from xbench.measure.helper import Helper
@@ -73,7 +73,7 @@ def estimate_seconds(cases: Iterable[Case]) -> float:
     total = 0.0
     for batch in batches(case for case in cases if not case.skip_reason):
         slow = {process_key(v) for case in batch for v in case.variants if is_slow_to_start(v)}
-        replicates = 1 if batch[0].stopping.quick else MIN_REPLICATES + 1
+        replicates = 1 if batch[0].stopping.quick else 5
         total += replicates * max(1.0, 2.5 * len(slow) / len(usable_cores()))
         for case in batch:
             each = len(case.variants) * (0.2 + 3e-8 * input_bytes(case))
@@ -111,29 +111,44 @@ def _measure(states: list[CaseState], on_update: Update, say: Say) -> None:
         helper = Helper(stack.enter_context(new_pool()))
         pools: list[WorkerPool] = []
         while states:
-            start = time.monotonic()
             if not pools:
+                start = time.monotonic()
                 pools = [stack.enter_context(new_pool()) for _ in range(_ahead(states, memory))]
                 _start_side_by_side(pools, states)
+                startup_s = (time.monotonic() - start) / len(pools)
             with pools.pop() as pool:
-                shared_s = (time.monotonic() - start) / len(states)
                 for state in states:
-                    _advance(state, pool, helper, rng, shared_s)
-                    on_update(to_comparison(state, this_machine()))
+                    state.startup_s = startup_s / len(states)
+                    on_update(_advance(state, pool, helper, rng))
             # Each case comes first in turn: only the first gets a first-call time.
             states = [state for state in (*states[1:], states[0]) if not state.complete]
 
 
 def _ahead(states: list[CaseState], memory: MemoryLimit) -> int:
     """How many replicates' processes to start at once, using cores that would otherwise idle."""
-    slow = {process_key(e.variant) for t in states for e in t.due if is_slow_to_start(e.variant)}
     done = min(state.replicates for state in states)
     if not done or states[0].case.device != "cpu":
         return 1  # the first table comes soonest that way, and a card's memory is scarce
-    likely = max(MIN_REPLICATES - done, 2)
-    peaks = [e.figures.get("peak_memory_bytes", [0])[0] for state in states for e in state.due]
+    likely = max(state.foreseen - state.replicates for state in states)
+    affordable = max(_replicates_in_budget(state) for state in states)
+    peaks = _by_process(states, "peak_memory_bytes")
     room = int(memory.limit_bytes // max(2 * sum(peaks), 1))
-    return max(1, min(likely, room, len(usable_cores()) // max(len(slow), 1)))
+    startups = _by_process(states, "startup_ns")
+    busy = sum(startups) / max(startups) if any(startups) else len(startups)  # cores, on average
+    return max(1, min(max(likely, 2), affordable, room, round(len(usable_cores()) / busy)))
+
+
+def _replicates_in_budget(state: CaseState) -> int:
+    return math.ceil(state.replicates * (state.case.stopping.budget_s / state.spent_s - 1))
+
+
+def _by_process(states: list[CaseState], figure: str) -> list[float]:
+    """For each process of the next replicate, the most that any of its cases has seen."""
+    most: dict[Hashable, float] = {}
+    for evidence in (evidence for state in states for evidence in state.due):
+        key = process_key(evidence.variant)
+        most[key] = max(most.get(key, 0), *evidence.figures.get(figure, [0])[-1:])
+    return list(most.values())
 
 
 def _start_side_by_side(pools: list[WorkerPool], states: list[CaseState]) -> None:
@@ -144,22 +159,23 @@ def _start_side_by_side(pools: list[WorkerPool], states: list[CaseState]) -> Non
         pool.wait_until_idle()
 
 
-def _advance(
-    state: CaseState, pool: WorkerPool, helper: Helper, rng: random.Random, shared_s: float
-) -> None:
-    start = time.monotonic()
+def _advance(state: CaseState, pool: WorkerPool, helper: Helper, rng: random.Random) -> Comparison:
+    """One more replicate of a case, and its record after that."""
+    start, sides = time.monotonic(), []
     pool.make_room(usable_cores())
     if isinstance(state, ScriptsState):
-        measure_scripts(state, helper, rng)
+        measure_scripts(state, helper, rng)  # a script has no worker to look into afterwards
     else:
         sides = measure_replicate(state, pool, helper, rng)
-    state.spent_s += shared_s + time.monotonic() - start
-    state.complete = is_finished(state)
-    if state.complete:
-        if isinstance(state, ScriptsState):
-            pass  # a script has no worker to look into
-        elif state.case.explain:
-            explain(state, sides, pool, helper)
-        else:
-            name_garbage(state, sides)
-        shutil.rmtree(state.folder, ignore_errors=True)
+    state.spent_s += state.startup_s + time.monotonic() - start
+    comparison = to_comparison(state, this_machine())
+    take_stock(state, comparison)
+    if not state.complete:
+        name_garbage(state, [side for side in sides if side.evidence.has_left])
+        return comparison
+    if state.case.explain and not isinstance(state, ScriptsState):
+        explain(state, sides, pool, helper)
+    else:
+        name_garbage(state, sides)
+    shutil.rmtree(state.folder, ignore_errors=True)
+    return to_comparison(state, this_machine())

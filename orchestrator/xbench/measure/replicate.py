@@ -8,8 +8,9 @@ from xbench.measure.extras import read_back, sustain, time_asides, time_device
 from xbench.measure.first_calls import call_first, enter
 from xbench.measure.helper import Helper
 from xbench.measure.outputs import check_first_outputs
+from xbench.measure.pace import Pace, pace_for
 from xbench.measure.pool import WorkerPool
-from xbench.measure.rounds import Pace, Rounds
+from xbench.measure.rounds import Rounds
 from xbench.measure.runner import Runner
 from xbench.measure.side import Side, isolated, still_ok
 from xbench.measure.state import CaseState
@@ -20,13 +21,16 @@ from xbench.runtimes.machine import measuring_cores
 def measure_replicate(
     state: CaseState, pool: WorkerPool, helper: Helper, rng: random.Random
 ) -> list[Side]:
+    began = time.monotonic() - state.startup_s
     sides = enter(state, pool, helper)
     call_first(state, sides, measuring_cores(state.case.threads))
     check_first_outputs(state, sides, helper)
     names = {variant.name for variant in state.case.variants}
     timed = [side for side in still_ok(sides) if side.name in names]
     runners = _warm_up(state, timed)
-    _time_rounds(state, still_ok(timed), runners, rng)
+    calls_ns = {side.name: runners[side.name].call_ns for side in still_ok(timed)}
+    pace = pace_for(state, calls_ns, overhead_s=time.monotonic() - began)
+    _time_rounds(state, still_ok(timed), runners, pace, rng)
     for side in still_ok(timed):
         with isolated(side.evidence):
             read_back(state, side)
@@ -63,19 +67,12 @@ def _warm_up(state: CaseState, sides: list[Side]) -> dict[str, Runner]:
 
 
 def _time_rounds(
-    state: CaseState, sides: list[Side], runners: dict[str, Runner], rng: random.Random
+    state: CaseState, sides: list[Side], runners: dict[str, Runner], pace: Pace, rng: random.Random
 ) -> None:
-    case, budget_ns = state.case, state.case.stopping.budget_s * 1e9
-    pace = Pace(
-        precision=case.stopping.precision,
-        rounds_ns=max(0.2e9, budget_ns / 40),
-        cycles_ns=max(4e9, budget_ns / 10),
-        threaded=case.threads > 1,
-    )
     rounds = Rounds([runners[side.name] for side in sides], pace, rng)
     replicates = rounds.measure()
     state.rounds_redone += rounds.redone
-    state.disturbed |= rounds.disturbed
+    state.disturbed += rounds.disturbed
     for name, share in rounds.uncounted.items() if not state.replicates else ():
         state.add_note(
             f"{name} collects in full too rarely to time; that would add about {share:.0%}. "

@@ -1,11 +1,9 @@
 """Interleaves the variants' slices in shuffled rounds, within one replicate."""
 
-import math
 import random
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from statistics import stdev
 
 from xbench.analysis.samples import WHOLE_CYCLES, Replicate, Sample, summarise, summarise_calls
 from xbench.measure.cycles import (
@@ -15,13 +13,16 @@ from xbench.measure.cycles import (
     needs_young_cycles,
     spent_ns,
 )
+from xbench.measure.pace import Pace
 from xbench.measure.runner import Runner
 from xbench.model.protocol import Settle
 from xbench.runtimes.process import WorkerError
 
-MIN_ROUNDS = 12
-MAX_ROUNDS = 48
-MAX_TRIES = 4 * MAX_ROUNDS
+MIN_ROUNDS = 8
+MIN_LONG_ROUNDS = 3  # these will do once they have taken LONG_ROUNDS_NS
+LONG_ROUNDS_NS = 0.4e9
+MAX_ROUNDS = 96
+MAX_TRIES = 2 * MAX_ROUNDS
 LONG_CALL_NS = 0.25e9  # a slice of one such call is a long turn already
 ONE_OFF_NS = 0.5e9  # how long to wait for a full collection that nothing foretells
 COLLECTIONS_TO_FORGET = (
@@ -30,14 +31,6 @@ COLLECTIONS_TO_FORGET = (
 SPARE_CYCLES = 3  # the first cycles also grow the heap, which a long loop pays for only once
 WORTH_A_NOTE = 0.04
 POOLS_ASLEEP_S = 0.001
-
-
-@dataclass(frozen=True)
-class Pace:
-    precision: float
-    rounds_ns: float  # the time after which two rounds will do
-    cycles_ns: float  # the most to spend waiting for whole cycles of collection
-    threaded: bool = False
 
 
 @dataclass
@@ -95,8 +88,8 @@ class Rounds:
         clean: list[dict[str, Sample]] = []
         first, start_ns = self.count, self.spent_ns
         while runners := [runner for runner in runners if runner.failure is None]:
-            overtime = (self.spent_ns - start_ns) / self.pace.rounds_ns
-            if self.count - first >= MAX_TRIES or self._enough(runners, clean, overtime):
+            spent = self.spent_ns - start_ns
+            if self.count - first >= MAX_TRIES or self._enough(runners, clean, spent):
                 break
             taken = self._round(runners)
             is_clean = not any(sample.preempted for sample in taken.values())
@@ -105,15 +98,15 @@ class Rounds:
             self.redone += not is_clean
         self.disturbed |= len(clean) < min(3, (self.count - first) / 4)
 
-    def _enough(
-        self, runners: list[Runner], clean: list[dict[str, Sample]], overtime: float
-    ) -> bool:
+    def _enough(self, runners: list[Runner], clean: list[dict[str, Sample]], spent: float) -> bool:
+        overtime = spent / self.pace.rounds_ns
         if overtime >= 2 or (overtime >= 1 and len(clean) >= 2):
             return True
-        if len(clean) < MIN_ROUNDS or any(needs_young_cycles(r.warmup, r.samples) for r in runners):
+        if len(clean) < (MIN_LONG_ROUNDS if spent > LONG_ROUNDS_NS else MIN_ROUNDS):
             return False
-        error = _worst_error([runner.name for runner in runners], clean)
-        return len(clean) >= MAX_ROUNDS or error <= self.pace.precision / 3
+        if any(needs_young_cycles(runner.warmup, runner.samples) for runner in runners):
+            return False
+        return len(clean) >= MAX_ROUNDS or self.pace.is_met(clean, spent)
 
     def _time_cycles(self, runner: Runner) -> None:
         self._marks.setdefault(runner.name, [])
@@ -186,10 +179,3 @@ class Rounds:
             return summarise_calls(runner.warmup, runner.samples, rounds)
         clean = [is_clean or self.disturbed for _, is_clean in marks]
         return summarise(runner.warmup, runner.samples, rounds, clean)
-
-
-def _worst_error(names: list[str], rounds: list[dict[str, Sample]]) -> float:
-    """The largest standard error of a log ratio to the first variant, or of a lone one's time."""
-    logs = [[math.log(taken[name].work_ns) for taken in rounds] for name in names]
-    ratios = [[a - b for a, b in zip(other, logs[0], strict=True)] for other in logs[1:]]
-    return max(map(stdev, ratios or logs)) / math.sqrt(len(rounds))

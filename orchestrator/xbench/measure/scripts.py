@@ -34,14 +34,17 @@ class ScriptsState(CaseState):
 def measure_scripts(state: ScriptsState, helper: Helper, rng: random.Random) -> None:
     if not state.replicates:
         _run_first(state)
-    timed = [script for script in state.scripts if script.evidence in state.compared]
+    compared = [script for script in state.scripts if script.evidence in state.compared]
+    timed = [script for script in compared if not script.evidence.has_left]
     _time_rounds(state, timed, rng)
     check_printed(state, state.scripts, helper)
     for script in _running(timed):
         with isolated(script.evidence):
-            _split(state, script)
+            _time_parts(state, script)
         if not state.replicates:
             _note_slow_first_run(state, script)
+    for script in _running(compared):
+        _split(state, script)
     state.replicates += 1
 
 
@@ -82,7 +85,7 @@ def _time_rounds(state: ScriptsState, scripts: list[Script], rng: random.Random)
     if any(clean):
         state.rounds_redone += clean.count(False)
     elif clean:
-        state.disturbed = True
+        state.disturbed += 1
     for script in _running(scripts):
         own = samples[script]
         script.evidence.replicates.append(summarise((), own, range(len(own)), clean))
@@ -93,13 +96,17 @@ def _enough(clean: list[bool], spent_ns: float) -> bool:
     return len(clean) >= MAX_ROUNDS or spent_ns >= (ROUNDS_NS if any(clean) else REDO_NS)
 
 
-def _split(state: ScriptsState, script: Script) -> None:
-    """The parts come from runs of their own, and are cut to fit the total."""
+def _time_parts(state: ScriptsState, script: Script) -> None:
     evidence, startups = script.evidence, state.startup_shares.setdefault(script.name, [])
     if state.replicates < SPLIT_REPLICATES:
         startups.append(script.startup_ns() / evidence.times_ns[-1])
     if not state.replicates:
         state.compile_shares[script.name] = script.compile_share()
+
+
+def _split(state: ScriptsState, script: Script) -> None:
+    """The parts come from runs of their own, and are cut to fit the total."""
+    evidence, startups = script.evidence, state.startup_shares[script.name]
     total_ns = evidence.time_ns
     parts = {"startup_ns": min(median(startups), 1) * total_ns}
     if (share := state.compile_shares[script.name]) is not None:

@@ -199,13 +199,23 @@ class Compile:
 class Stopping:
     """How long to measure, and how to judge. These do not change what is measured."""
 
-    precision: float = 0.03
+    precision: float | None = None  # None is auto: it widens with the gap, from `finest`
     tolerance: float = 0.05
     budget_s: float = 60.0
     quick: bool = False
     sustain_s: float | None = None  # also run each variant unbroken for this long
     timeout_s: float = 120.0  # for one call
     compile_timeout_s: float = 600.0  # for starting a worker, loading, and compiling
+    early: bool = True  # under auto, a wide gap may settle in fewer replicates
+
+    @property
+    def min_replicates(self) -> int:
+        return 3 if self.early and self.precision is None else 5
+
+    @property
+    def finest(self) -> float:
+        """The precision that is asked of a close call."""
+        return self.precision or 0.03
 
 
 @dataclass(frozen=True)

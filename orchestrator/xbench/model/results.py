@@ -137,7 +137,8 @@ class Comparison:
     policies: dict[str, Scalar] = field(default_factory=dict)  # as asked, compile settings too
     labels: dict[str, str] = field(default_factory=dict)
     seed: int = 0
-    precision: float = 0.03
+    precision: float = 0.03  # asked of a close call
+    auto_precision: bool = False  # less was asked of a wide gap
     tolerance: float = 0.05
     margin: float | None = None  # how far ratios wander between runs here, from `xbench selftest`
     complete: bool = True  # False until its stopping rule is met

@@ -1,13 +1,12 @@
 """A suite's progress and the time left, on standard error."""
 
-import math
 import time
 from collections.abc import Callable, Sequence
 from typing import Self
 
 from rich.progress import BarColumn, Progress, TextColumn
 
-from xbench.analysis.statistics import MIN_REPLICATES
+from xbench.analysis.stopping import replicates_foreseen
 from xbench.model.cases import Case
 from xbench.model.identity import case_id
 from xbench.model.results import Comparison
@@ -35,8 +34,8 @@ class SuiteProgress:
     def __init__(
         self, cases: Sequence[Case], estimated_s: float, clock: Callable[[], float] = time.monotonic
     ) -> None:
-        self._budgets_s = {case_id(case): case.stopping.budget_s for case in cases}
-        self._shares = dict.fromkeys(self._budgets_s, 0.0)
+        self._stopping = {case_id(case): case.stopping for case in cases}
+        self._shares = dict.fromkeys(self._stopping, 0.0)
         self._work, self._done, self._replicates = 0.0, 0, 0
         self._estimated_s, self._clock = estimated_s, clock
         self._start = self._last_line = clock()
@@ -85,14 +84,11 @@ class SuiteProgress:
         return f"{counts}, about {roughly(whole * (1 - share))} left"
 
     def _expected(self, comparison: Comparison) -> float:
-        """The replicates that a case will take: its interval narrows as their square root."""
-        done = comparison.replicates
-        if done < MIN_REPLICATES:
-            return MIN_REPLICATES + 1
-        spans = [math.log(v.ratio_ci[1] / v.ratio_ci[0]) for v in comparison.variants if v.ratio_ci]
-        needed = done * (max(spans, default=0) / 2 / math.log1p(comparison.precision)) ** 2
+        """The replicates that a case will take, if its budget lasts."""
+        stopping = self._stopping[comparison.case_id]
+        needed = replicates_foreseen(comparison, stopping)
         each_s = max((self._clock() - self._start) / self._replicates, 1e-3)
-        return max(done + 1, min(needed, self._budgets_s[comparison.case_id] / each_s))
+        return max(comparison.replicates + 1, min(needed, stopping.budget_s / each_s))
 
     def _show(self) -> None:
         self._last_line = self._clock()

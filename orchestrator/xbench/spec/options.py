@@ -145,7 +145,10 @@ class Options:
     )
     torch_compile: bool | None = _switch("Wrap every torch variant in torch.compile.")
     precision: str | float | None = _option(
-        "SHARE", "Stop once each ratio is known this closely. [default: 3%]", values.fraction
+        "SHARE",
+        "Stop once each ratio is known this closely. auto is 3% for a close call, and up to 10% "
+        "for a wide gap. [default: auto]",
+        settings.precision,
     )
     tolerance: str | float | None = _option(
         "SHARE", "Differences inside this count as the same. [default: 5%]", values.fraction

@@ -90,6 +90,19 @@ def warmup(value: object) -> Warmup:
         ) from None
 
 
+def precision(value: object) -> float | None:
+    """None is auto."""
+    if str(value).strip().lower() == "auto":
+        return None
+    try:
+        return values.fraction(value)
+    except XbenchError:
+        raise XbenchError(
+            f"{values.shown(value)} is not a precision. Give auto, or a share between 0 and 100%, "
+            "such as 3% or 0.03."
+        ) from None
+
+
 def cpu_target(value: object) -> str:
     if not re.fullmatch(r"\w[\w,;+().-]*", str(value), re.ASCII):
         raise XbenchError(f"{values.shown(value)} is not a CPU target, such as generic or native.")

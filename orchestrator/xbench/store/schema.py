@@ -78,6 +78,7 @@ ALTER TABLE stored_variants ADD COLUMN max_relative_error DOUBLE;
 ALTER TABLE stored_variants ADD COLUMN origin VARCHAR;
 ALTER TABLE stored_variants ADD COLUMN unexplained_share DOUBLE;
 ALTER TABLE stored_comparisons ADD COLUMN fingerprint VARCHAR;
+ALTER TABLE stored_comparisons ADD COLUMN auto_precision BOOLEAN DEFAULT false;
 ALTER TABLE stored_comparisons ADD COLUMN explanation VARCHAR DEFAULT '';
 ALTER TABLE stored_comparisons ADD COLUMN tuned_not_run JSON DEFAULT '[]';
 ALTER TABLE stored_comparisons ADD COLUMN uses_dtype BOOLEAN DEFAULT true;

@@ -125,7 +125,8 @@ VIEWS = (
         f"""SELECT comparison_id, run_id, case_id, measured_at, workload, params, mode, device,
             dtype, threads, baseline, replicates, rounds_redone, policies, labels, seed, precision,
             tolerance, margin, complete, provisional, checked, adhoc, imported_from, description,
-            maths, command, summary, notes, {_MACHINE}, explanation, tuned_not_run, uses_dtype
+            maths, command, summary, notes, {_MACHINE}, explanation, tuned_not_run, uses_dtype,
+            auto_precision
         FROM stored_comparisons""",
     ),
     View(

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from xbench.analysis.evidence import Evidence
-from xbench.analysis.findings import answers, julia, machine, runtime, timing
+from xbench.analysis.findings import answers, julia, machine, noise, runtime, timing
 from xbench.analysis.findings.context import Context
 from xbench.model.results import Finding
 
@@ -23,10 +23,10 @@ CHECKS = (
     machine.page_faults,
     machine.subnormals,
     machine.different_blas,
-    machine.noisy,
+    noise.noisy,
 )
 # The rest need a view inside the process, or describe what every fresh process does.
-SCRIPT_CHECKS = (runtime.extra_threads, machine.noisy)
+SCRIPT_CHECKS = (runtime.extra_threads, noise.noisy)
 WITHOUT_RATIO = ("lazy-output", "no-work")
 
 

@@ -15,6 +15,7 @@ class Context:
     random: bool = False  # the reference disagrees with itself
     disturbed: bool = False
     out_of_time: bool = False  # the budget is spent
+    spent_s: float = 0.0
 
     def rivals(self, evidence: Evidence) -> list[Evidence]:
         return [other for other in self.timed if other is not evidence]

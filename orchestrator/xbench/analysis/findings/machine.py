@@ -2,7 +2,6 @@
 
 from xbench.analysis.evidence import Evidence
 from xbench.analysis.findings.context import Context
-from xbench.analysis.statistics import log_interval, paired_ratios
 from xbench.model.results import Finding
 
 FAULT_NS = 500  # a low estimate: a virtual machine takes several times as long
@@ -52,28 +51,4 @@ def different_blas(evidence: Evidence, context: Context) -> Finding | None:
         f"It calls {ours}, while {context.baseline.variant.name} calls {theirs}.",
         "Time spent there compares the two libraries, not the languages.",
         "Give both sides the same BLAS, or name both when you quote the ratio.",
-    )
-
-
-def noisy(evidence: Evidence, context: Context) -> Finding | None:
-    baseline, stopping = context.baseline, context.case.stopping
-    if (evidence is baseline and not context.alone) or not baseline.timed:
-        return None
-    ratios = paired_ratios(evidence.times_ns, baseline.times_ns)
-    ratios, what = (evidence.times_ns, "time") if context.alone else (ratios, "ratio")
-    ratio, _, high = log_interval(ratios)
-    if context.disturbed:
-        seen = "Too many rounds were pre-empted to leave them out, so CPU time stood in."
-    elif context.out_of_time and len(ratios) > 1 and high / ratio > 1 + stopping.precision:
-        seen = (
-            f"After {len(ratios)} replicates its {what} is known to ±{high / ratio - 1:.1%}, "
-            f"short of the ±{100 * stopping.precision:g}% asked for."
-        )
-    else:
-        return None
-    return Finding(
-        "noisy",
-        seen,
-        "The machine is busy, or the time varies from process to process.",
-        "Close other programs, or raise --budget.",
     )

@@ -9,7 +9,13 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from xbench.analysis.regressions import change_in, corrected_confidence, judge_all, second_look
+from xbench.analysis.regressions import (
+    change_in,
+    corrected_confidence,
+    first_look,
+    judge_all,
+    second_look,
+)
 from xbench.commands.check.old_tree import export_tree
 from xbench.commands.check.pairing import Plan, plan
 from xbench.errors import XbenchError
@@ -68,7 +74,11 @@ class _Gate:
     def __init__(self, planned: Plan, measure: Measure, say: Say) -> None:
         self.planned, self.measure, self.say = planned, measure, say
         self.measured = [Measured() for _ in planned.pairs]
-        self.cases = {n: pair.case for n, pair in enumerate(planned.pairs) if not pair.alone}
+        self.cases = {
+            number: replace(pair.case, stopping=first_look(pair.case.stopping))
+            for number, pair in enumerate(planned.pairs)
+            if not pair.alone
+        }
 
     def measure_pairs(self) -> None:
         self._measure_sides(self.cases)

@@ -1,0 +1,82 @@
+"""The finding that an answer is still in doubt, with the likeliest reason why."""
+
+import math
+from statistics import fmean
+
+from xbench.analysis.evidence import Evidence
+from xbench.analysis.findings.context import Context
+from xbench.analysis.findings.runtime import is_collection_heavy
+from xbench.analysis.precision import is_in_doubt, replicates_needed
+from xbench.analysis.statistics import TELLING_REPLICATES, log_interval, log_moments, paired_ratios
+from xbench.model.results import Finding
+from xbench.units import digits, duration
+
+PAST_ANY_LOAD = 1.5  # sharing a core's caches moves a ratio of CPU times by less
+BUSY_SHARE = 0.25  # of slices, pre-empted
+ITS_OWN = 2.0  # one side's scatter, over the other's
+WORTH_WAITING_FOR = 100  # replicates
+CLOSE_PROGRAMS = "Close other programs, and measure again."
+STOOD_IN = "Too many rounds were pre-empted to leave them out, so CPU time stood in."
+
+
+def noisy(evidence: Evidence, context: Context) -> Finding | None:
+    baseline, stopping, lone = context.baseline, context.case.stopping, context.alone
+    if (evidence is baseline and not lone) or not baseline.timed:
+        return None
+    values = evidence.times_ns if lone else paired_ratios(evidence.times_ns, baseline.times_ns)
+    estimate, low, high = log_interval(values)
+    if context.disturbed and (lone or 1 / PAST_ANY_LOAD < estimate < PAST_ANY_LOAD):
+        return Finding("noisy", STOOD_IN, "The machine is busy.", CLOSE_PROGRAMS)
+    cut_short = context.out_of_time and not evidence.has_left and len(values) > 1
+    if not (cut_short and is_in_doubt(values, stopping, lone)):
+        return None
+    what, show = ("time", duration) if lone else ("ratio", digits)
+    seen = f"After {len(values)} replicates its {what} may be anywhere from {show(low)} to "
+    seen += show(high)
+    if stopping.precision:
+        seen += f", short of the ±{100 * stopping.precision:g}% asked for"
+    sides = [evidence] if lone else [evidence, baseline]
+    return Finding("noisy", f"{seen}.", *_cause_and_remedy(sides, values, context))
+
+
+def _cause_and_remedy(
+    sides: list[Evidence], values: list[float], context: Context
+) -> tuple[str, str]:
+    count, wait = len(values), _how_long(values, context)
+    slices = [sample for side in sides for each in side.replicates for sample in each.samples]
+    if fmean(sample.preempted for sample in slices) > BUSY_SHARE:
+        return "The machine is busy: other programs kept interrupting it.", CLOSE_PROGRAMS
+    if count < TELLING_REPLICATES:
+        cost = duration(1e9 * context.spent_s / count)
+        return f"A replicate takes {cost}, so few fit.", f"{wait} A smaller input is quicker."
+    *others, worst = sorted(sides, key=lambda side: _scatter(side.times_ns[:count]))
+    name, times = worst.variant.name, worst.times_ns[:count]
+    if any(ITS_OWN * _scatter(other.times_ns[:count]) > _scatter(times) for other in others):
+        return "Both times wander, as they do on a shared or throttled machine.", wait
+    if is_collection_heavy(worst):
+        less_garbage = worst.variant.traits.how_to_make_less_garbage
+        return f"The cost of collecting {name}'s garbage varies.", f"{less_garbage} {wait}"
+    if ITS_OWN * _error_within(worst) > _scatter(times):
+        return f"The calls of {name} vary in cost.", f"Give each call the same work. {wait}"
+    span = f"{duration(min(times))} to {duration(max(times))}"
+    return f"{name} takes from {span}, depending on the process.", wait
+
+
+def _scatter(values: list[float]) -> float:
+    return log_moments(values)[1]
+
+
+def _error_within(evidence: Evidence) -> float:
+    """How far its slices alone would scatter the replicates' means."""
+    slices = ([sample.call_ns for sample in each.kept_samples] for each in evidence.replicates)
+    return fmean(_scatter(times) / math.sqrt(len(times)) for times in slices)
+
+
+def _how_long(values: list[float], context: Context) -> str:
+    stopping = context.case.stopping
+    needed = max(replicates_needed(values, stopping, context.alone), len(values) + 1)
+    seconds = math.ceil(1.5 * max(context.spent_s, stopping.budget_s) * needed / len(values))
+    if needed <= WORTH_WAITING_FOR:
+        return f"About --budget {float(f'{seconds:.2g}'):.0f} should settle it."
+    wider = ", or ask for a wider --precision" * bool(stopping.precision)
+    return f"Waiting will hardly settle it: quote the interval{wider}."
