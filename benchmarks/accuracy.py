@@ -92,8 +92,8 @@ def julia_timers(plan: Plan) -> None:
 
     plan_start = JuliaRuntime.plan_start
 
-    def with_timer(runtime: JuliaRuntime, case: Case, variant: Variant, jitter: float) -> Start:
-        start = plan_start(runtime, case, variant, jitter)
+    def with_timer(runtime: JuliaRuntime, case: Case, variant: Variant, *more: object) -> Start:
+        start = plan_start(runtime, case, variant, *more)
         timer = TIMERS[case.variants.index(variant)]
         return replace(start, settings=replace(start.settings, timer=timer))
 

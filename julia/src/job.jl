@@ -6,8 +6,8 @@ const POOL_LIMIT = 256
 Base.@kwdef mutable struct Job
     framework::Framework
     names::Vector{String}
-    f::Any
-    prepare::Any
+    f::Any = nothing
+    prepare::Any = nothing
     outputs::Vector{Int}
     watched::Bool
     descriptions::Vector{Any}
@@ -31,14 +31,13 @@ function Job(home::Module, framework::Framework, request::Message)
     job = Job(;
         framework,
         names = String[name for name in request["names"]],
-        f = is_expression(name) ? nothing : find_function(home, name),
-        prepare = haskey(request, "prepare") ?
-            find_function(home, request["prepare"]) :
-            nothing,
         outputs = Int[index + 1 for index in get(request, "outputs", ())],
         watched = get(request, "watched", true),
         descriptions = request["inputs"],
     )
+    # Not as keywords, which would be compiled for each function's type.
+    is_expression(name) || (job.f = find_function(home, name))
+    haskey(request, "prepare") && (job.prepare = find_function(home, request["prepare"]))
     job.inputs = read_inputs(job, job.descriptions)
     job.passed = collect(eachindex(job.names))
     is_expression(name) ?

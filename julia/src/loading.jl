@@ -29,11 +29,15 @@ end
 
 function load_code(request::Message)::Module
     empty!(LOAD_NOTES)
+    kept = haskey(request, "packages_in") ? dynamic(load_compiled, request) : nothing
     haskey(request, "module") && return dynamic(load_package, request["module"])::Module
     file = request["file"]::String
-    haskey(request, "source") && return dynamic(run_text, request["source"], file)::Module
-    if haskey(request, "precompile_in") && !haskey(LOADED, file)
-        dynamic(load_precompiled, file, request["precompile_in"])
+    kept isa Module && (LOADED[file] = kept)
+    if haskey(request, "source")
+        return dynamic(run_text, request["source"], file, kept isa Module)::Module
+    end
+    if get(request, "precompile", false)::Bool && !haskey(LOADED, file)
+        dynamic(load_precompiled, file, request)
     end
     if !haskey(LOADED, file)
         home, top = new_home(), TopLevel()
@@ -50,13 +54,19 @@ function new_home()
 end
 
 "`file` is where the text counts as lying. A setup is meant to work at its top level."
-function run_text(source::String, file::String)
-    home = LOADED[file] = new_home()
+function run_text(source::String, file::String, loaded::Bool)
     copy!(TEXT_LINES, String[line for line in eachline(IOBuffer(source))])
-    top = TopLevel(; constants = assigned_once(Meta.parseall(source)))
-    task_local_storage(() -> include_string(top, home, source, TEXT), :SOURCE_PATH, file)
+    loaded && return LOADED[file]
+    home = LOADED[file] = new_home()
+    include_text(home, source, file)
     Base.invokelatest(note_untyped_globals!, LOAD_NOTES, home)
     return home
+end
+
+function include_text(home::Module, source::String, file::String)
+    top = TopLevel(; constants = assigned_once(Meta.parseall(source)))
+    task_local_storage(() -> include_string(top, home, source, TEXT), :SOURCE_PATH, file)
+    return nothing
 end
 
 function is_installed_module(home::Module)
@@ -79,19 +89,11 @@ function place_of(file::AbstractString, line::Integer)
 end
 
 "Load the file as a package of its own, so that its macros are expanded once and not in each worker."
-function load_precompiled(file::String, folder::String)
-    name = "XBenchVariant" * string(hash(file); base = 16)
-    package = joinpath(mkpath(joinpath(folder, name, "src")), name * ".jl")
-    if !isfile(package)
-        write("$package.$(getpid())", "module $name\ninclude($(repr(file)))\nend\n")
-        mv("$package.$(getpid())", package; force = true)
-    end
-    folder in LOAD_PATH || push!(LOAD_PATH, folder)
-    try
-        LOADED[file] = Base.require(Main, Symbol(name))
-    catch
-        # The plain include that follows either works, or fails at the user's own line.
-    end
+function load_precompiled(file::String, request::Message)
+    name = "XBenchVariant" *
+        digest(String[file, string(Base.julia_cmd()), ENV["JULIA_LOAD_PATH"]])
+    home = load_as_package(name, "include($(repr(file)))", request)
+    home isa Module && (LOADED[file] = home)
     return nothing
 end
 
@@ -148,7 +150,7 @@ end
 function summary_line(@nospecialize(error))
     lines = message_lines(error)
     text = first(isempty(lines) ? string(typeof(error)) : lines[1], 1000)
-    home = raw"Main\.(Variant\d+|anonymous)"
+    home = raw"(Main\.(Variant\d+|anonymous)|XBenchCompiled\w+)"
     return replace(text, Regex(" in `$home`|$home\\.| around (`.*`|$TEXT):\\d+") => "")
 end
 

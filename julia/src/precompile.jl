@@ -52,6 +52,7 @@ function rehearse(folder::String)
         end
     end
     dynamic(rehearse_calls)
+    dynamic(rehearse_keeping, folder, server.job)
     for value in Any[nothing, "text", big(1), ones(2)]
         description = write_value(value, joinpath(folder, "x"))
         equal(read_value(description), description)
@@ -59,6 +60,8 @@ function rehearse(folder::String)
     end
     foreach(op -> ask(message("op" => op)), ("dispatch", "describe", "release"))
     ask(message("op" => "flush_subnormals", "on" => false))
+    empty!(COMPILED)
+    TRACE_READ[] = 0
     EARLIER_PEAK[] = 0 # or every worker would start with this process's
     return close(file)
 end
@@ -78,6 +81,18 @@ function rehearse_calls()
     return nothing
 end
 
+function rehearse_keeping(folder::String, job::Job)
+    file = joinpath(folder, "code.jl")
+    write(file, "using A\nconst k = sqrt(2)\n\"Text.\"\n@inline f(x) = k * x\n")
+    code = message("file" => file, "packages_in" => folder)
+    compiled_for(code).spent_ns = WORTH_KEEPING_NS
+    withenv("XBENCH_COMPILE_CACHE" => folder, "JULIA_LOAD_PATH" => "") do
+        keep_compiled(code, XBench, job, "f(x)")
+        TOML.parsefile(recipe_file(code))
+    end
+    return nothing
+end
+
 "Run `work`, and keep even the compiled code that it reaches only by run-time dispatch."
 function remembering(work)
     @static VERSION >= v"1.12" && ccall(:jl_tag_newly_inferred_enable, Cvoid, ())
@@ -86,19 +101,24 @@ function remembering(work)
     return nothing
 end
 
-if ccall(:jl_generating_output, Cint, ()) == 1
+function precompile_worker()
     remembering(() -> mktempdir(rehearse))
     foreach(operation -> precompile(operation, (Server, Message)), values(OPERATIONS))
     precompile(serve, (String,))
     precompile(load_code, (Message,))
     precompile(load_package, (String,))
-    precompile(run_text, (String, String))
+    precompile(run_text, (String, String, Bool))
     precompile(include_string, (TopLevel, Module, String, String))
     precompile(note_untyped_globals!, (Vector{String}, Module))
     precompile(compile!, (Job, Module, String))
     precompile(with_keywords, (Any, Vector{String}, Vector{String}))
     precompile(can_return, (Any, Vector{Any}))
-    precompile(load_precompiled, (String, String))
+    precompile(load_precompiled, (String, Message))
+    precompile(load_compiled, (Message,))
+    precompile(compile_all, (Module, String))
+    precompile(setproperty!, (Server, Symbol, Host))
+    precompile(read, (IOStream, Int))
+    precompile(write, (IOStream, String))
     precompile(forget_copies, (Int,))
     precompile(apply, (Message,))
     precompile(adopt_synchronize, (Server,))
@@ -106,4 +126,7 @@ if ccall(:jl_generating_output, Cint, ()) == 1
     precompile(require, (Vector{String},))
     precompile(require, (Vector{Any},))
     precompile(require, (Vector{Union{}},))
+    return nothing
 end
+
+ccall(:jl_generating_output, Cint, ()) == 1 && precompile_worker()

@@ -9,6 +9,8 @@ mutable struct Server
     home::Module
     framework::Framework
     job::Union{Job, Nothing}
+    code::Message  # the request that loaded it
+    target::String # the function or expression that is bound
 end
 
 function Server(pipes::Pipes, host::String)
@@ -21,6 +23,8 @@ function Server(pipes::Pipes, host::String)
         XBench,
         Host(nothing),
         nothing,
+        Message(),
+        "",
     )
 end
 
@@ -39,7 +43,10 @@ function load(server::Server, request::Message)
     start, known = clock_ns(PROCESS_CLOCK), Set(keys(Base.pkgorigins))
     require(get(request, "requires", String[]))
     server.framework = open_framework(server.settings["device"], server.settings["tf32"])
-    server.home = dynamic(load_code, request)::Module
+    newly_traced() # what came before is not this code's
+    compiled = compile_ns()
+    server.home, server.code = dynamic(load_code, request)::Module, request
+    compiled_for(request).spent_ns += compile_ns() - compiled
     Base.invokelatest(adopt_synchronize, server)
     append!(server.packages, id.name for id in keys(Base.pkgorigins) if !(id in known))
     return message("load_cpu_ns" => clock_ns(PROCESS_CLOCK) - start)
@@ -56,6 +63,7 @@ function bind_job(server::Server, request::Message)
     GC.enable(true)
     keep_peak(0)
     job = server.job = dynamic(Job, server.home, server.framework, request)::Job
+    server.target = request["function"]::String
     forget_copies(total_bytes(job.descriptions))
     GC.enable(server.settings["gc"] == "on")
     waits = server.framework.synchronize !== nothing
@@ -86,6 +94,7 @@ function call(server::Server, request::Message)
     drain(job.framework)
     wall_ns = Int(time_ns() - start)
     compiled = compile_ns() - compiled
+    compiled_for(server.code).spent_ns += compiling_ns + compiled
     note_garbage(Int(Base.gc_total_bytes(Base.gc_num()) - allocated))
     reply = message(
         "wall_ns" => compiling_ns + wall_ns,
@@ -132,6 +141,11 @@ load_profiler(::Server, ::Message) = load_profiler()
 profile_time(server::Server, request::Message) = profile_time(server.job::Job, request)
 profile_memory(server::Server, request::Message) = profile_memory(server.job::Job, request)
 
+function keep_compiled(server::Server, ::Message)
+    dynamic(keep_compiled, server.code, server.home, server.job, server.target)
+    return Message()
+end
+
 function settle(::Server, request::Message)
     settle_collector(request["collections"]::Int)
     return Message()
@@ -163,6 +177,7 @@ const OPERATIONS = Dict{String, Function}(
     "call" => call,
     "slice" => slice,
     "time_inputs" => time_inputs,
+    "keep_compiled" => keep_compiled,
     "collect" => collect_now,
     "settle" => settle,
     "inspect" => inspect,

@@ -20,6 +20,7 @@ from xbench.measure.scripts import ScriptsState, measure_scripts
 from xbench.measure.state import CaseState
 from xbench.model.cases import Case, Variant
 from xbench.model.results import Comparison
+from xbench.runtimes.compiled import CompileCaches, prune_packages
 from xbench.runtimes.machine import measuring_alone, memory_limit_bytes, this_machine, usable_cores
 from xbench.runtimes.process import MemoryLimit
 from xbench.runtimes.registry import runtime_for
@@ -106,9 +107,12 @@ def _measure(states: list[CaseState], on_update: Update, say: Say) -> None:
         runtime_of(language).set_up()  # any installing happens before the budget's clock starts
     rng = random.Random()  # unseeded: a repeated run must not repeat an unlucky order
     with measuring_alone(say), ExitStack() as stack:
+        stack.callback(prune_packages)
+        caches = CompileCaches(states[0].folder.with_name("compiled"))
         memory = MemoryLimit(memory_limit_bytes())
         new_pool = partial(WorkerPool, runtime_of, rng, memory)
         helper = Helper(stack.enter_context(new_pool()))
+        new_pool = partial(new_pool, caches)
         pools: list[WorkerPool] = []
         while states:
             if not pools:

@@ -9,8 +9,8 @@ from xbench.measure.inputs import input_bytes
 from xbench.measure.pool import WorkerPool
 from xbench.measure.side import Side, binding, isolated, still_ok
 from xbench.measure.state import CaseState
-from xbench.model.protocol import Call
-from xbench.runtimes.process import Worker
+from xbench.model.protocol import Call, KeepCompiled
+from xbench.runtimes.process import Worker, WorkerError
 
 QUICK_FIRST_CALL_NS = 0.2e9  # a slower one is timed once; after that it runs beside the others
 RECHECK_BELOW_BYTES = 8 << 20  # larger answers are checked in the first replicate only
@@ -61,7 +61,7 @@ def call_first(state: CaseState, sides: list[Side], cores: list[int]) -> None:
             side.evidence.first = replace(first, returns_early=early)
 
     alone = [side for side in sides if _is_timed(side)]
-    together = [side for side in sides if not _is_timed(side)]
+    together = [side for side in sides if side not in alone]
     blas_before = {} if state.replicates else {e.name: _blas_bytes(e.worker) for e in sides}
     for side in alone:
         side.worker.pin(cores)
@@ -81,9 +81,21 @@ def call_first(state: CaseState, sides: list[Side], cores: list[int]) -> None:
         side.worker.pin(cores)
 
 
+def keep_compiled(sides: list[Side]) -> None:
+    """Have workers save what they compiled, side by side, for the later replicates."""
+    keeping = [side for side in still_ok(sides) if side.pooled.cache and side.worker.alive]
+    for side in keeping:
+        side.worker.send(KeepCompiled())
+    for side in keeping:
+        with contextlib.suppress(WorkerError):  # the later ones then compile for themselves
+            side.worker.receive(KeepCompiled())
+
+
 def _is_timed(side: Side) -> bool:
+    """Only a process that has run nothing, and has no compiled code to draw on."""
     earlier = side.evidence.figures.get("first_call_ns", [0])
-    return side.pooled.fresh and earlier[0] < QUICK_FIRST_CALL_NS
+    cold = side.pooled.cache is None or side.pooled.cache.use()
+    return cold and side.pooled.fresh and earlier[0] < QUICK_FIRST_CALL_NS
 
 
 def _blas_bytes(worker: Worker) -> int:

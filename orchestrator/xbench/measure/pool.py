@@ -9,8 +9,8 @@ from typing import Any, Self
 from xbench.model.cases import Case, Variant
 from xbench.model.languages import Language
 from xbench.model.protocol import Load, Release, Request, Started
-from xbench.paths import cache_dir
 from xbench.runtimes.base import Runtime
+from xbench.runtimes.compiled import CompileCache, CompileCaches, packages_folder
 from xbench.runtimes.machine import memory_limit_bytes
 from xbench.runtimes.process import MemoryLimit, Timeouts, Worker, WorkerError
 
@@ -20,6 +20,7 @@ class PooledWorker:
     worker: Worker
     runtime: Runtime
     note: str | None
+    cache: CompileCache | None = None
     pending: list[Request[Any]] = field(default_factory=list)  # their replies are not yet read
     startup_ns: float = 0
     code: Load | None = None
@@ -57,7 +58,8 @@ def _loading(case: Case, variant: Variant) -> Load:
         framework=variant.framework,
         requires=variant.requires,
         path=tuple(map(str, variant.python_path)),
-        precompile_in=str(cache_dir() / "variants") if variant.precompile else None,
+        precompile=variant.precompile,
+        packages_in=str(packages_folder()),
     )
     if not variant.from_python:
         return load
@@ -77,9 +79,10 @@ class WorkerPool:
         runtime_of: Callable[[Language], Runtime],
         rng: random.Random,
         memory: MemoryLimit | None = None,
+        caches: CompileCaches | None = None,
     ) -> None:
-        """Pools that are alive together share `memory`."""
-        self._runtime_of, self._rng = runtime_of, rng
+        """Pools that are alive together share `memory`, and those of one batch share `caches`."""
+        self._runtime_of, self._rng, self._caches = runtime_of, rng, caches
         self._memory = memory or MemoryLimit(memory_limit_bytes())
         self._workers: dict[Hashable, PooledWorker] = {}
 
@@ -105,9 +108,11 @@ class WorkerPool:
 
     def _start(self, case: Case, variant: Variant) -> PooledWorker:
         runtime = self._runtime_of(variant.language)
-        start = runtime.plan_start(case, variant, self._rng.random())
+        # `explain` reads the compiler's output, which cached code comes without.
+        cache = self._caches.of(process_key(variant)) if self._caches and not case.explain else None
+        start = runtime.plan_start(case, variant, self._rng.random(), cache and cache.folder)
         worker = Worker(start.launch, _timeouts(case), self._memory)
-        pooled = PooledWorker(worker, runtime, start.note)
+        pooled = PooledWorker(worker, runtime, start.note, cache)
         pooled.post(start.settings)
         return pooled
 

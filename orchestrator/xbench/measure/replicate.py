@@ -5,7 +5,7 @@ import time
 
 from xbench.measure.audit import audit
 from xbench.measure.extras import read_back, sustain, time_asides, time_device
-from xbench.measure.first_calls import call_first, enter
+from xbench.measure.first_calls import call_first, enter, keep_compiled
 from xbench.measure.helper import Helper
 from xbench.measure.outputs import check_first_outputs
 from xbench.measure.pace import Pace, pace_for
@@ -45,6 +45,8 @@ def measure_replicate(
         state.audit_s = time.monotonic() - start
     for side in still_ok(timed):
         time_asides(state, side)
+    if not (state.replicates or state.case.stopping.quick):
+        keep_compiled(timed)
     state.replicates += 1
     for side in sides:
         side.pooled.fresh, side.pooled.used = False, True

@@ -12,7 +12,7 @@ from xbench.model.protocol import Bind, Called, Value
 from xbench.runtimes.process import Worker, WorkerError
 
 
-@dataclass
+@dataclass(eq=False)
 class Side:
     evidence: Evidence
     pooled: PooledWorker

@@ -63,7 +63,8 @@ class Load(Request[Started]):
     framework: str = "native"
     requires: tuple[str, ...] = ()
     path: tuple[str, ...] = ()
-    precompile_in: str | None = None
+    precompile: bool = False  # load it as a package
+    packages_in: str | None = None  # the folder for such packages, and those of compiled code
     # A Julia function that Python calls is wrapped as it loads.
     from_python: bool = False
     function: str | None = None
@@ -99,6 +100,13 @@ class Bind(Request[Bound]):
 @dataclass(frozen=True)
 class Release(Request[Done]):
     op = "release"
+
+
+@dataclass(frozen=True)
+class KeepCompiled(Request[Done]):
+    """Put what was compiled for this case in XBENCH_COMPILE_CACHE, for later processes."""
+
+    op = "keep_compiled"
 
 
 class Change(TypedDict):

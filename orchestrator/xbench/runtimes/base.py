@@ -59,8 +59,11 @@ class Runtime(ABC):
         """A sentence on how to get a package that is missing."""
 
     @abstractmethod
-    def plan_start(self, case: Case, variant: Variant, jitter: float) -> Start:
-        """`jitter`, from 0 to 1, keeps fresh processes from collecting in step."""
+    def plan_start(
+        self, case: Case, variant: Variant, jitter: float, cache: Path | None = None
+    ) -> Start:
+        """`jitter`, from 0 to 1, keeps fresh processes from collecting in step. `cache` is a
+        folder in which the variant's processes hand compiled code on to the later ones."""
 
     @abstractmethod
     def plan_script(self, case: Case, variant: Variant, text: str) -> ScriptPlan:

@@ -1,6 +1,7 @@
 """A case's policies as an environment and settings, the same for every language."""
 
 import os
+from pathlib import Path
 
 import threadpoolctl
 
@@ -29,6 +30,7 @@ QUIET_POOLS = {
 # glibc moves its thresholds as blocks are freed. Fixed, it takes all blocks from the heap and
 # keeps them, so earlier allocations cannot change what a later one costs.
 FIXED_ALLOCATOR = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(1 << 40)}
+COMPILE_CACHE = "XBENCH_COMPILE_CACHE"
 BALLAST_BYTES = 96 << 20
 BALLAST_JITTER_BYTES = 16 << 20
 
@@ -46,11 +48,11 @@ def settings_for(case: Case, jitter: float) -> Configure:
     )
 
 
-def environment_for(case: Case) -> dict[str, str]:
+def environment_for(case: Case, cache: Path | None = None) -> dict[str, str]:
     inherited = {
         name: value
         for name, value in os.environ.items()
-        if not name.startswith(("MALLOC_", "PYTHON_JULIACALL_", "OMP_WAIT_POLICY"))
+        if not name.startswith(("MALLOC_", "PYTHON_JULIACALL_", "OMP_WAIT_POLICY", COMPILE_CACHE))
     }
     return {
         **inherited,
@@ -58,4 +60,5 @@ def environment_for(case: Case) -> dict[str, str]:
         **QUIET_POOLS,
         "CUDA_DEVICE_ORDER": "PCI_BUS_ID",  # as nvidia-smi numbers them
         **(FIXED_ALLOCATOR if case.policies.allocator == "fixed" else {}),
+        **({COMPILE_CACHE: str(cache)} if cache else {}),
     }

@@ -64,8 +64,10 @@ class PythonRuntime(Runtime):
     def is_slow_to_start(self, variant: Variant) -> bool:
         return variant.framework != "native" or bool(variant.requires)
 
-    def plan_start(self, case: Case, variant: Variant, jitter: float) -> Start:
-        launch = python_launch(variant.python or default_python(), environment_for(case))
+    def plan_start(
+        self, case: Case, variant: Variant, jitter: float, cache: Path | None = None
+    ) -> Start:
+        launch = python_launch(variant.python or default_python(), environment_for(case, cache))
         return Start(launch, settings_for(case, jitter))
 
     def plan_script(self, case: Case, variant: Variant, text: str) -> ScriptPlan:

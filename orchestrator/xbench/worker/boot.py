@@ -32,7 +32,11 @@ def main() -> None:
     package = ModuleType("xbench_worker")
     package.__path__ = [str(here)]
     sys.modules[package.__name__] = package
-    importlib.import_module("xbench_worker.server").serve()
+    # Only the user's folders are to be kept free of __pycache__.
+    sys.dont_write_bytecode = bool(os.environ.get("PYTHONDONTWRITEBYTECODE"))
+    server = importlib.import_module("xbench_worker.server")
+    sys.dont_write_bytecode = True
+    server.serve()
 
 
 if __name__ == "__main__":

@@ -142,6 +142,11 @@ class Server:
     def time_inputs(self, request: Message) -> Message:
         return time_inputs(self.job, self.counters, request)
 
+    def keep_compiled(self, request: Message) -> Message:
+        for framework in frameworks.loaded():
+            framework.keep_compiled()
+        return {}
+
     def collect(self, request: Message) -> Message:
         policies.collect(request["full"])
         return {}

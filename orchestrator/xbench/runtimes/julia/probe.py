@@ -12,6 +12,7 @@ from xbench.messages import Say
 from xbench.paths import data_root
 from xbench.runtimes.julia.binary import JuliaBinary
 from xbench.runtimes.julia.cache import Answer, Memo, depot_key, stamp
+from xbench.runtimes.julia.hosting import hosting_path, juliacall_settings
 from xbench.runtimes.julia.project import declared_packages, python_settings
 from xbench.runtimes.steps import Step, run_step
 
@@ -41,7 +42,7 @@ def probe_packages(julia: JuliaBinary, project: Path, say: Say, *, afresh: bool)
     """`packages` (name → version), `broken` (name → why) and `juliacall_missing`."""
     files = sorted(project.glob("*.toml"))
     key = (julia, stamp(julia.library), [(file, stamp(file)) for file in files], depot_key())
-    memo = Memo("packages", *key, sys.executable, _juliacall_stamp())
+    memo = Memo("loadable", *key, sys.executable, _juliacall_stamp())
     return memo.recall(lambda: _probe(julia, project, say), say, afresh=afresh)
 
 
@@ -56,7 +57,7 @@ def precompile(
     def work() -> tuple[Answer, list[Path]]:
         say("Compiling xbench's Julia worker")
         optional = tomllib.loads((package / "Project.toml").read_text()).get("weakdeps", {})
-        names = ["XBench", *(name for name in optional if name in usable and name != "PythonCall")]
+        names = ["XBench", *(name for name in optional if name in usable)]
         step = run_step(
             [julia.executable, "--startup-file=no", "-e", f"using {', '.join(names)}"],
             env=stacked(project, package),
@@ -67,12 +68,23 @@ def precompile(
                 f"Julia could not compile xbench's worker: {step.cause}. Julia keeps compiled code "
                 "in ~/.julia, or in JULIA_DEPOT_PATH: check that it is writable and has room."
             )
+        if "PythonCall" in usable and "BenchmarkTools" in usable:  # workers do without, if it fails
+            run_step(
+                [julia.executable, "--startup-file=no", "-e", "using XBenchHosted"],
+                env=stacked(project, package, *hosting_path()),
+                say=say,
+            )
         return {}, []
 
-    sources = [package / "Project.toml", *package.glob("src/**/*.jl"), *package.glob("ext/**/*.jl")]
+    sources = [package / "Project.toml"]
+    sources += [
+        file for part in ("src", "ext", "hosted") for file in package.glob(f"{part}/**/*.jl")
+    ]
     files = sorted([*sources, *(project.glob("*.toml") if project else ())])
     key = (julia, stamp(julia.library), [(file, stamp(file)) for file in files], depot_key())
-    Memo("compiled", *key).recall(work, say, afresh=afresh)
+    Memo("compiled", *key, sys.executable if "PythonCall" in usable else "").recall(
+        work, say, afresh=afresh
+    )
 
 
 def stacked(*stack: Path | None) -> dict[str, str]:
@@ -130,13 +142,8 @@ def _why_no_juliacall(julia: JuliaBinary, project: Path, pythoncall: str) -> str
         return "the Python package juliacall is not installed"
     if (version := found.rows[0][0]) != pythoncall:
         return f"{project} has PythonCall {pythoncall}, but juliacall {version} needs {version}"
-    hosted = {
-        "PYTHON_JULIACALL_EXE": str(julia.executable),
-        "PYTHON_JULIACALL_PROJECT": str(project),
-        "PYTHON_JULIACALL_HANDLE_SIGNALS": "yes",
-        "PYTHON_JULIACALL_STARTUP_FILE": "no",
-    }
-    started = _python("import juliacall", {**stacked(project), **hosted})
+    hosted = stacked(project, *hosting_path()) | juliacall_settings(julia, project, {})
+    started = _python("import juliacall", hosted)
     return None if started.ok else f"juliacall does not start ({started.cause})"
 
 

@@ -6,6 +6,7 @@ import shutil
 import signal
 import sys
 import tomllib
+import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -23,6 +24,7 @@ from xbench.paths import PACKAGE, data_root
 from xbench.runtimes.base import FullCycle, Runtime, ScriptPlan, Start
 from xbench.runtimes.crashes import StackTraces
 from xbench.runtimes.files import quoted_paths
+from xbench.runtimes.julia.hosting import hosting_path, juliacall_settings
 from xbench.runtimes.julia.install import JuliaInstall, examine_julia, find_julia
 from xbench.runtimes.julia.remedy import remedy
 from xbench.runtimes.policies import environment_for, settings_for
@@ -40,6 +42,9 @@ TRACES = StackTraces(
 DIALECT = Dialect(tomli_w.dumps, tomllib.loads, (TRACES,))  # its standard library has no JSON
 _USING = re.compile(r"^\s*(?:using|import)\s+([\w, ]+)", re.MULTILINE)
 _TOP_LEVEL_USING = re.compile(r"^(?:using|import) +(\w+(?: *,\s*\w+)*)", re.MULTILINE)
+_LOAD_HOSTED = (
+    'id = Base.identify_package("XBenchHosted"); Base.isprecompiled(id) && Base.require(id)'
+)
 # The hook is compiled before the count starts.
 _COMPILE_PROBE = """
 let path = splitext(@__FILE__)[1] * ".ns", start = Base.cumulative_compile_time_ns()[1]
@@ -72,23 +77,32 @@ class JuliaRuntime(Runtime):
     def is_slow_to_start(self, variant: Variant) -> bool:
         return True
 
-    def plan_start(self, case: Case, variant: Variant, jitter: float) -> Start:
+    def plan_start(
+        self, case: Case, variant: Variant, jitter: float, cache: Path | None = None
+    ) -> Start:
         julia, host, settings = self.julia, case.policies.julia_host, settings_for(case, jitter)
-        environment = environment_for(case) | _julia_environment(case, variant, julia)
+        environment = environment_for(case, cache) | _julia_environment(case, variant, julia)
+        options = _compiler_options(case)
+        if cache:  # what this process compiles is what the later ones will want
+            options["trace-compile"] = f"{cache}-{uuid.uuid4().hex}.jl"
         obstacle = _juliacall_obstacle(case, variant, julia)
         if obstacle and (variant.from_python or host == "juliacall"):
             raise WorkerError("skipped", f"it needs juliacall: {obstacle}")
-        hosted = environment | _juliacall_environment(case, julia)
+        if obstacle or (host == "plain" and not variant.from_python):
+            note = f"Julia ran in plain julia, timed by a standard-library loop: {obstacle}"
+            launch = Launch(
+                (*_plain_command(case, julia, options), "-e", _serve("plain")), environment, DIALECT
+            )
+            return Start(launch, settings, None if host == "plain" else note)
+        hosted = environment | juliacall_settings(julia, julia.project, options)
+        hosted["JULIA_LOAD_PATH"] += "".join(f"{os.pathsep}{path}" for path in hosting_path())
         if variant.from_python:
             launch = python_launch(Path(sys.executable), hosted | {"XBENCH_JULIACALL": "1"})
             both = replace(launch.dialect, traces=(*launch.dialect.traces, TRACES))
             return Start(replace(launch, dialect=both), settings)
-        if obstacle or host == "plain":
-            note = f"Julia ran in plain julia, timed by a standard-library loop: {obstacle}"
-            launch = _plain_launch(case, julia, environment)
-            return Start(launch, settings, None if host == "plain" else note)
         script = str(PACKAGE / "worker" / "host_julia.py")
-        launch = Launch((sys.executable, "-P", script, _serve("juliacall")), hosted, DIALECT)
+        command = (sys.executable, "-P", script, _serve("juliacall"), julia.version)
+        launch = Launch(command, hosted, DIALECT)
         timer = "benchmarktools" if "BenchmarkTools" in julia.packages else "loop"
         return Start(launch, replace(settings, timer=timer))
 
@@ -101,7 +115,7 @@ class JuliaRuntime(Runtime):
         startup = "".join(f'try Base.require(Main, Symbol("{name}")) catch end\n' for name in used)
         project = [f"--project={variant.julia_project}"] if variant.julia_project else []
         return ScriptPlan(
-            command=(*_plain_command(case, self.julia), *project),
+            command=(*_plain_command(case, self.julia, _compiler_options(case)), *project),
             environment=environment,
             host="plain",
             startup=startup,
@@ -175,27 +189,14 @@ def _compiler_options(case: Case) -> dict[str, str]:
     return {name: str(value) for name, value in options.items() if value is not None}
 
 
-def _juliacall_environment(case: Case, julia: JuliaInstall) -> dict[str, str]:
-    options = {
-        **_compiler_options(case),
-        "exe": str(julia.executable),
-        "project": str(julia.project),
-        "handle-signals": "yes",  # without it, Julia's threads crash
-    }
-    return {f"PYTHON_JULIACALL_{k.upper().replace('-', '_')}": v for k, v in options.items()}
-
-
-def _plain_launch(case: Case, julia: JuliaInstall, environment: dict[str, str]) -> Launch:
-    return Launch((*_plain_command(case, julia), "-e", _serve("plain")), environment, DIALECT)
-
-
-def _plain_command(case: Case, julia: JuliaInstall) -> tuple[str, ...]:
-    options = _compiler_options(case)
+def _plain_command(case: Case, julia: JuliaInstall, options: dict[str, str]) -> tuple[str, ...]:
     if case.compile.julia_cpu_target:
-        options["cpu-target"] = case.compile.julia_cpu_target
+        options = options | {"cpu-target": case.compile.julia_cpu_target}
     return (str(julia.executable), *(f"--{name}={value}" for name, value in options.items()))
 
 
 def _serve(host: str) -> str:
     serve = f'Base.invokelatest(Base.require(Main, :XBench).serve, "{host}")'
+    if host == "juliacall":
+        serve = f"{_LOAD_HOSTED}; {serve}"
     return f"try {serve} catch error; showerror(stderr, error); exit(1) end"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 import tracemalloc
 from collections.abc import Callable, Sequence
@@ -14,6 +15,11 @@ from ..loading import UnavailableError, UsageError
 from .reach import Reach
 
 Function = Callable[..., Any]
+
+
+def compile_cache() -> str | None:
+    """The folder in which a variant's first process leaves compiled code for its later ones."""
+    return os.environ.get("XBENCH_COMPILE_CACHE")
 
 
 class Framework:
@@ -98,6 +104,10 @@ class Framework:
     @classmethod
     def watch_compiler(cls, began: Function, ended: Function) -> None:
         """Have these called around each compilation. Asking again must add nothing."""
+
+    @classmethod
+    def keep_compiled(cls) -> None:
+        """Save what has been compiled to `compile_cache()`, unless the package has done so."""
 
     @classmethod
     def describe_loaded(cls, policies: Message, software: Message) -> None:

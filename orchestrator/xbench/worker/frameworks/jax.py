@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ..channel import Message
 from ..loading import UnavailableError
-from .framework import Framework, Function
+from .framework import Framework, Function, compile_cache
 from .reach import Reach
 
 _OWN = {"jax", "jaxlib", "equinox", "flax", "optax", "diffrax"}  # and what is built on it
@@ -48,6 +48,9 @@ class Jax(Framework):
     def expect(cls, settings: Message) -> None:
         os.environ["PJRT_NPROC"] = str(settings.get("threads", 1))  # the size of XLA's pools
         os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # rivals share the card
+        if folder := compile_cache():
+            os.environ["JAX_COMPILATION_CACHE_DIR"] = f"{folder}/jax"
+            os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0.1"
         if settings["device"] == "cpu":
             os.environ["JAX_PLATFORMS"] = "cpu"
         else:
