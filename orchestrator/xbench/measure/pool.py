@@ -110,7 +110,8 @@ class WorkerPool:
         runtime = self._runtime_of(variant.language)
         # `explain` reads the compiler's output, which cached code comes without.
         cache = self._caches.of(process_key(variant)) if self._caches and not case.explain else None
-        start = runtime.plan_start(case, variant, self._rng.random(), cache and cache.folder)
+        folder = cache.folder if cache else None
+        start = runtime.plan_start(case, variant, self._rng.random(), folder)
         worker = Worker(start.launch, _timeouts(case), self._memory)
         pooled = PooledWorker(worker, runtime, start.note, cache)
         pooled.post(start.settings)

@@ -70,7 +70,7 @@ class Bench:
             copy_of(file).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(file, copy_of(file))
         copy_of(edit.file).write_text(text.edited(edit.lines), encoding="utf-8")
-        changed = replace(code, file=str(copy_of(code.file)), precompile_in=None)
+        changed = replace(code, file=str(copy_of(code.file)), precompile=False)
         return Setup(changed, self.unchanged.inputs)
 
     def trial(self, changed: Setup, edit: Edit | None = None) -> Trial | None:
