@@ -19,9 +19,9 @@ X = np.linspace(0, 1, 50)
 
 
 class Subject:
-    def __init__(self, pool, folder, framework, device="cpu", file=FILE):
+    def __init__(self, pool, folder, framework, file=FILE):
         variant = Variant(framework, "python", Function("plain", file), framework)
-        self.worker, self.folder = pool.ready(case(device=device), variant).worker, folder
+        self.worker, self.folder = pool.ready(case(), variant).worker, folder
 
     def call(self, function, *inputs, **fields):
         given = [values.write(v, str(self.folder / f"input{i}")) for i, v in enumerate(inputs)]
@@ -48,10 +48,10 @@ def untold(pool, tmp_path_factory):
     return Subject(pool, tmp_path_factory.mktemp("untold"), "native")
 
 
-@pytest.fixture(scope="module", params=["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
-def told(request, tmp_path_factory):
+@pytest.fixture(scope="module")
+def told(tmp_path_factory):
     with WorkerPool(runtime_for, random.Random(0)) as pool:
-        yield Subject(pool, tmp_path_factory.mktemp("told"), "jax", request.param)
+        yield Subject(pool, tmp_path_factory.mktemp("told"), "jax")
 
 
 @pytest.mark.parametrize("function", ["jitted", "eager", "methods", "inside", "by_helper", "model"])

@@ -1,8 +1,10 @@
 """NVIDIA cards as the driver's own tool reports them; the parent loads no GPU library."""
 
 import os
+import re
 import subprocess
 from functools import cache
+from itertools import takewhile
 
 STATE = {
     "gpu_driver": "driver_version",
@@ -10,27 +12,53 @@ STATE = {
     "gpu_memory_clock_mhz": "clocks.mem",
     "gpu_throttling": "clocks_throttle_reasons.active",
 }
+_CARD = re.compile(r"GPU (\d+):")
+_INSTANCE = re.compile(r"\s+(MIG \S+) .*\(UUID: (\S+)\)")
+
+
+def _ask(*arguments: str) -> list[str]:
+    try:
+        return subprocess.run(
+            ["nvidia-smi", *arguments], capture_output=True, text=True, check=True, timeout=20
+        ).stdout.splitlines()
+    except (OSError, subprocess.SubprocessError):
+        return []
 
 
 def _query(*fields: str) -> list[list[str]]:
     """A row for each card of the machine: its index, its UUID, and then the fields."""
     asked = ",".join(("index", "uuid", *fields))
-    command = ["nvidia-smi", f"--query-gpu={asked}", "--format=csv,noheader,nounits"]
-    try:
-        text = subprocess.run(
-            command, capture_output=True, text=True, check=True, timeout=20
-        ).stdout
-    except (OSError, subprocess.SubprocessError):
-        return []
-    return [[cell.strip() for cell in line.split(",")] for line in text.splitlines() if "," in line]
+    lines = _ask(f"--query-gpu={asked}", "--format=csv,noheader,nounits")
+    return [[cell.strip() for cell in line.split(",")] for line in lines if "," in line]
 
 
-def _visible(rows: list[list[str]]) -> list[list[str]]:
-    """The fields of the cards that CUDA shows to this process, in CUDA's order."""
-    if (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
-        ids = [name.strip() for name in visible.split(",") if name.strip()]
-        rows = [row for name in ids for row in rows if row[0] == name or row[1].startswith(name)]
-    return [row[2:] for row in rows]
+@cache
+def _instances() -> list[tuple[str, str, str]]:
+    """The UUID, card index and profile of each MIG instance, which queries leave out."""
+    found, index = [], ""
+    for line in _ask("-L"):
+        if card := _CARD.match(line):
+            index = card[1]
+        elif instance := _INSTANCE.match(line):
+            found.append((instance[2], index, instance[1]))
+    return found
+
+
+def _named(name: str) -> tuple[str, str] | None:
+    """The card index and any MIG profile that an entry of CUDA_VISIBLE_DEVICES stands for."""
+    if name.startswith("MIG-"):
+        found = [(index, part) for uuid, index, part in _instances() if uuid.startswith(name)]
+    else:
+        found = [(i, "") for i, uuid, *_ in _cards() if name == i or uuid.startswith(name)]
+    return found[0] if name and found else None
+
+
+def _visible() -> list[tuple[str, str]]:
+    """The devices that CUDA shows to this process, in its order. It stops at an unknown name."""
+    if (names := os.environ.get("CUDA_VISIBLE_DEVICES")) is None:
+        return [(row[0], "") for row in _cards()]
+    named = (_named(name.strip()) for name in names.split(","))
+    return list(filter(None, takewhile(bool, named)))
 
 
 @cache
@@ -44,7 +72,8 @@ def installed_gpus() -> tuple[str, ...]:
 
 
 def usable_gpus() -> tuple[str, ...]:
-    return tuple(row[0] for row in _visible(_cards()))
+    names = {row[0]: row[2] for row in _cards()}
+    return tuple(f"{names[index]} {profile}".strip() for index, profile in _visible())
 
 
 def gpu_index(device: str) -> int:
@@ -53,6 +82,7 @@ def gpu_index(device: str) -> int:
 
 def gpu_state(device: str) -> dict[str, str]:
     """Driver, clocks, and the bit mask of reasons for throttling, right now."""
-    rows = _visible(_query(*STATE.values()))
+    rows = {row[0]: row[2:] for row in _query(*STATE.values())}
+    cards = [rows.get(index, []) for index, _ in _visible()]
     index = gpu_index(device)
-    return dict(zip(STATE, rows[index], strict=False)) if index < len(rows) else {}
+    return dict(zip(STATE, cards[index], strict=False)) if index < len(cards) else {}

@@ -62,9 +62,8 @@ class Server:
             require([*request.get("requires", []), declared.package])
             self.module = load_pickled(request) if "pickled" in request else load_code(request)
         self.framework = declared.open(self.settings["device"], self.settings["tf32"])
-        self.framework.synchronize = getattr(
-            self.module, "xbench_synchronize", self.framework.synchronize
-        )
+        if hasattr(self.module, "xbench_synchronize"):
+            self.framework.also_wait(self.module.xbench_synchronize)
         return {"load_cpu_ns": time.process_time_ns() - start}
 
     def bind(self, request: Message) -> Message:

@@ -147,6 +147,11 @@ class Framework:
         finally:
             tracemalloc.stop()
 
+    def also_wait(self, wait: Callable[[], object]) -> None:
+        """Add the user's wait. A card's own still follows, since it records the stop event."""
+        own = self.synchronize
+        self.synchronize = (lambda: (wait(), own())) if own else wait
+
     def drain(self) -> None:
         if self.synchronize:
             self.synchronize()

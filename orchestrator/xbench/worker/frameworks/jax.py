@@ -227,9 +227,11 @@ class JaxCuda(Jax):
     def _find_device(self) -> Any:
         try:
             return self.jax.devices("cuda")[self._index]
-        except (RuntimeError, IndexError):
+        except (RuntimeError, IndexError) as error:
+            cause = str(error).partition("\n")[0].rstrip(".")
             raise UnavailableError(
-                f"jax {self.jax.__version__} finds no such GPU; install its CUDA plugin"
+                f"jax {self.jax.__version__} finds no such GPU ({cause}); it needs its plugin for "
+                "the CUDA version that nvidia-smi shows, such as jax[cuda13] or jax[cuda12]"
             ) from None
 
     def awaited(self, function: Function) -> Function:

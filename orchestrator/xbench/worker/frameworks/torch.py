@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import os
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -29,6 +30,11 @@ class Torch(Framework):
     @classmethod
     def open(cls, device: str, tf32: bool) -> Framework:
         return Torch() if device == "cpu" else TorchCuda(device, tf32)
+
+    @classmethod
+    def expect(cls, settings: Message) -> None:
+        # The profiler's log would bury what the error stream says of a crash.
+        os.environ.setdefault("KINETO_LOG_LEVEL", "6")
 
     @classmethod
     def is_array(cls, value: Any) -> bool:
@@ -98,8 +104,8 @@ class Torch(Framework):
         array.requires_grad_()
 
     def call_memory(self, function: Function, arguments: tuple[Any, ...]) -> Message:
-        # tracemalloc does not see torch's allocator. The legacy profiler needs no start-up.
-        with self.torch.autograd.profiler_legacy.profile(profile_memory=True) as profile:
+        # tracemalloc does not see torch's allocator. `torch.profiler` would import the compiler.
+        with self.torch.autograd.profiler.profile(profile_memory=True) as profile:
             function(*arguments)
         events = profile.function_events
         names = {event.name.removeprefix("aten::") for event in events}
@@ -116,22 +122,38 @@ class TorchCuda(Torch):
     def __init__(self, device: str, tf32: bool) -> None:
         super().__init__()
         cuda = self.torch.cuda
-        if not cuda.is_available():
-            raise UnavailableError(
-                f"torch {self.torch.__version__} finds no GPU; install a CUDA build of torch"
-            )
+        self._initialise()
         self.device = device
         cuda.set_device(self.torch.device(device).index or 0)
-        self.torch.backends.cuda.matmul.allow_tf32 = tf32
-        self.torch.backends.cudnn.allow_tf32 = tf32
+        set_tf32(self.torch, tf32)
         self._start, self._stop = cuda.Event(enable_timing=True), cuda.Event(enable_timing=True)
         self._scrub: Any = None
         self.synchronize = self._finish
         cuda.reset_peak_memory_stats()
 
+    def _initialise(self) -> None:
+        name, built_for = f"torch {self.torch.__version__}", self.torch.version.cuda
+        if built_for is None:
+            raise UnavailableError(f"{name} is built without CUDA; install a CUDA build of torch")
+        try:
+            self.torch.cuda.init()  # unlike `is_available`, it says what is wrong
+        except RuntimeError as error:
+            cause = str(error).partition("\n")[0]
+            if "too old" in cause or "insufficient" in cause:
+                raise UnavailableError(
+                    f"the NVIDIA driver is too old for {name}, which is built for CUDA "
+                    f"{built_for}; update the driver, or install a torch that is built for the "
+                    "CUDA version that nvidia-smi shows"
+                ) from None
+            raise UnavailableError(f"{name} cannot use the GPU: {cause}") from None
+
     def _finish(self) -> None:
         self._stop.record()
         self.torch.cuda.synchronize()  # cudaDeviceSynchronize: blocking, and every stream
+
+    def call_memory(self, function: Function, arguments: tuple[Any, ...]) -> Message:
+        function(*arguments)
+        return {}  # the profiler would hook into the driver, and the host's BLAS plays no part
 
     def flush_cache(self) -> None:
         if self._scrub is None:
@@ -146,13 +168,33 @@ class TorchCuda(Torch):
         return float(self._start.elapsed_time(self._stop)) * 1e6
 
     def describe_device(self) -> Message:
-        backends = self.torch.backends
         return {
             "card": self.torch.cuda.get_device_name(),
             "cuda": str(self.torch.version.cuda),
-            "tf32": bool(backends.cuda.matmul.allow_tf32 or backends.cudnn.allow_tf32),
+            "tf32": uses_tf32(self.torch),
             "peak_bytes": int(self.torch.cuda.max_memory_allocated()),
         }
+
+
+def _precision_settings(torch: Any) -> list[Any]:
+    """What has an `fp32_precision` on a card. Before torch 2.9, nothing does."""
+    backends = torch.backends
+    if not hasattr(backends, "fp32_precision"):
+        return []
+    return [backends.cuda.matmul, backends.cudnn.conv, backends.cudnn.rnn]
+
+
+def set_tf32(torch: Any, on: bool) -> None:
+    """Both of torch's settings: the newer prevails, and reading the older raises if they differ."""
+    torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = on
+    for operation in _precision_settings(torch):
+        operation.fp32_precision = "tf32" if on else "ieee"
+
+
+def uses_tf32(torch: Any) -> bool:
+    if settings := _precision_settings(torch):
+        return any(operation.fp32_precision == "tf32" for operation in settings)
+    return bool(torch.backends.cuda.matmul.allow_tf32 or torch.backends.cudnn.allow_tf32)
 
 
 FRAMEWORK = Torch
