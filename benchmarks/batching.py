@@ -7,6 +7,7 @@ falling, then rising again, which shows what repeating alone changes. Expect abo
 import argparse
 import math
 from collections.abc import Sequence
+from statistics import median
 
 from harness import ACKLEY, measure, options_of, parser, row, table, timed_compare
 
@@ -19,10 +20,13 @@ from xbench.spec.cases import build_cases
 def cost(arguments: argparse.Namespace) -> None:
     flags = [*ACKLEY, "--julia-host", arguments.julia_host, "--budget", arguments.budget]
     sizes = ",".join(str(100 * step) for step in range(1, arguments.cases + 1))
-    one_s, _ = timed_compare(*flags, "--param", "n=1000")
-    many_s, _ = timed_compare(*flags, "--param", f"n={sizes}")
+    turns = [
+        [timed_compare(*flags, "--param", f"n={n}")[0] for n in (1000, sizes)]
+        for _ in range(arguments.repeats)
+    ]
+    one_s, many_s = map(median, zip(*turns, strict=True))
     figure = f"{many_s:.1f} s against {one_s:.1f} s: {many_s / one_s:.2f}×"
-    row(f"{arguments.cases} small cases against one", figure, "under 3×", many_s < 3 * one_s)
+    row(f"{arguments.cases} small cases against one", figure, "2.5×", many_s <= 2.5 * one_s)
 
 
 def changes(before: Sequence[Comparison], after: Sequence[Comparison]) -> tuple[str, bool]:
@@ -56,6 +60,7 @@ def main() -> None:
     options = parser(__doc__, host="auto")
     options.add_argument("--only", choices=["cost", "order"])
     options.add_argument("--cases", type=int, default=20, help="for the cost")
+    options.add_argument("--repeats", type=int, default=5, help="for the cost, which is a median")
     sizes = [1000, 10_000, 30_000, 100_000, 1_000_000]
     options.add_argument("--sizes", type=int, nargs="+", default=sizes, help="for the order")
     arguments = options.parse_args()
