@@ -5,38 +5,35 @@ xbench's own rules stop each look, ask for a second one, and judge. Expect under
 """
 
 import argparse
-from collections.abc import Sequence
+from statistics import fmean
 
 import numpy as np
+from numpy.typing import NDArray
 
-from xbench.analysis.regressions import corrected_confidence, outcome_of, second_look
-from xbench.analysis.statistics import is_precise, log_interval
+from xbench.analysis.precision import is_settled
+from xbench.analysis.regressions import corrected_confidence, first_look, outcome_of, second_look
+from xbench.analysis.statistics import log_interval
 from xbench.model.cases import Stopping
 
 COMPARISONS = (1, 10, 100)
 POWER = 0.9
-STOPPING = Stopping()
+LOOKS = (first_look(Stopping()), second_look(Stopping()))
 
-Interval = tuple[float, float, float]
-
-
-def look(rng: np.random.Generator, scatter: float, stopping: Stopping, most: int) -> list[float]:
-    """The ratios of identical code. A slowdown multiplies them, and stops at the same one."""
-    ratios = np.exp(rng.normal(0, scatter, most)).tolist()
-    stops = (count for count in range(1, most) if is_precise(ratios[:count], stopping.precision))
-    return ratios[: next(stops, most)]
+Draws = NDArray[np.float64]  # the ratios of identical code, by run, look and replicate
 
 
-def is_regression(looks: Sequence[Interval], slowdown: float) -> bool:
-    for interval in looks:
-        outcome = outcome_of(*(bound * (1 + slowdown) for bound in interval), STOPPING.tolerance)
-        if outcome != "undecided":
+def is_regression(looks: list[list[float]], confidence: float) -> bool:
+    for ratios, stopping in zip(looks, LOOKS, strict=True):
+        stops = (count for count in range(1, len(ratios)) if is_settled(ratios[:count], stopping))
+        interval = log_interval(ratios[: next(stops, len(ratios))], confidence)
+        if (outcome := outcome_of(*interval, stopping.tolerance)) != "undecided":
             break
     return outcome == "regression"
 
 
-def share_found(runs: Sequence[Sequence[Interval]], slowdown: float) -> float:
-    return sum(is_regression(looks, slowdown) for looks in runs) / len(runs)
+def share_found(draws: Draws, percent: int, comparisons: int) -> float:
+    confidence = corrected_confidence(comparisons)
+    return fmean(is_regression(looks, confidence) for looks in (draws * (1 + percent / 100)).tolist())
 
 
 def main() -> None:
@@ -48,18 +45,14 @@ def main() -> None:
     print("| Scatter |", *(f"{count} compared |" for count in COMPARISONS), "False alarms of 1 |")
     print("|---" * (len(COMPARISONS) + 2) + "|")
     for percent in arguments.scatter:
-        rng, rules = np.random.default_rng(0), (STOPPING, second_look(STOPPING))
-        drawn = [
-            [look(rng, percent / 100, stopping, arguments.replicates) for stopping in rules]
-            for _ in range(arguments.runs)
-        ]
-        cells, alarms = [], []
-        for confidence in map(corrected_confidence, COMPARISONS):
-            runs = [[log_interval(ratios, confidence) for ratios in looks] for looks in drawn]
-            found = (size for size in range(1, 1000) if share_found(runs, size / 100) >= POWER)
-            cells.append(f"{next(found)}% |")
-            alarms.append(share_found(runs, 0))
-        print(f"| {percent:g}% |", *cells, f"{alarms[0]:.1%} |", flush=True)
+        shape = (arguments.runs, len(LOOKS), arguments.replicates)
+        draws = np.exp(np.random.default_rng(0).normal(0, percent / 100, shape))
+        cells, size = [], round(100 * LOOKS[0].tolerance)
+        for comparisons in COMPARISONS:
+            while share_found(draws, size, comparisons) < POWER:
+                size += 1
+            cells.append(f"{size}% |")
+        print(f"| {percent:g}% |", *cells, f"{share_found(draws, 0, 1):.1%} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -27,17 +27,24 @@ def wanted_width(gap: float, stopping: Stopping) -> float:
     return min(max(finest, gap / GAP_OVER_WIDTH), math.log1p(WIDEST))
 
 
+def is_enough(count: int, gap: float, scatter: float, stopping: Stopping) -> bool:
+    """The stopping rule, for `count` replicates with this standard deviation."""
+    width = half_width(count, scatter)
+    if count < stopping.min_replicates or width > wanted_width(gap, stopping):
+        return False
+    return stopping.precision is not None or _verdict(gap, FIRM * width, stopping) != "undecided"
+
+
 def is_settled(values: Sequence[float], stopping: Stopping, lone: bool = False) -> bool:
-    """The stopping rule, for the replicates' ratios or for a lone variant's times."""
-    count = len(values)
-    return count >= stopping.min_replicates and _is_enough(count, *_seen(values, lone), stopping)
+    """`values` are the replicates' ratios, or a lone variant's times."""
+    return is_enough(len(values), *_seen(values, lone), stopping)
 
 
 def replicates_needed(values: Sequence[float], stopping: Stopping, lone: bool = False) -> int:
     """How many in all would settle it, if its estimate and scatter stayed as they are."""
     gap, scatter = _seen(values, lone)
     count = max(len(values), stopping.min_replicates)
-    while count < MOST_FORESEEN and not _is_enough(count, gap, scatter, stopping):
+    while count < MOST_FORESEEN and not is_enough(count, gap, scatter, stopping):
         count += 1 + count // 20
     return count
 
@@ -56,13 +63,6 @@ def is_in_doubt(values: Sequence[float], stopping: Stopping, lone: bool = False)
 def _seen(values: Sequence[float], lone: bool) -> tuple[float, float]:
     centre, scatter = log_moments(values)
     return math.inf if lone else abs(centre), scatter
-
-
-def _is_enough(count: int, gap: float, scatter: float, stopping: Stopping) -> bool:
-    width = half_width(count, scatter)
-    if width > wanted_width(gap, stopping):
-        return False
-    return stopping.precision is not None or _verdict(gap, FIRM * width, stopping) != "undecided"
 
 
 def _verdict(gap: float, width: float, stopping: Stopping) -> Verdict:
