@@ -33,7 +33,9 @@ def is_regression(looks: list[list[float]], confidence: float) -> bool:
 
 def share_found(draws: Draws, percent: int, comparisons: int) -> float:
     confidence = corrected_confidence(comparisons)
-    return fmean(is_regression(looks, confidence) for looks in (draws * (1 + percent / 100)).tolist())
+    return fmean(
+        is_regression(looks, confidence) for looks in (draws * (1 + percent / 100)).tolist()
+    )
 
 
 def main() -> None:

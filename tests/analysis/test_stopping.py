@@ -132,6 +132,14 @@ def test_without_a_baseline_to_go_by_the_best_pair_still_settles_and_nobody_leav
     assert head_to_heads(result)[0].verdict == "same"
 
 
+def test_a_doubt_between_the_best_two_is_noisy_however_far_both_are_from_the_baseline():
+    times = {"python/a": lambda _: 50e6, "python/b": steady(1e6), "julia/c": wobbling(1e6, 0.08)}
+    result = measured(times, stopping=Stopping(budget_s=8))
+    assert head_to_heads(result)[0].verdict == "undecided"
+    (found,) = [f for variant in result.variants for f in variant.findings if f.code == "noisy"]
+    assert "its ratio to python/b may be anywhere" in found.evidence
+
+
 def test_explain_keeps_every_variant_to_the_end():
     times = {"python/a": lambda _: 1e6, "julia/b": wobbling(1e6, 0.04), "julia/far": steady(9e6)}
     assert len(set(counts(measured(times, explain=True)))) == 1

@@ -3,9 +3,11 @@ from itertools import groupby
 
 import pytest
 
-from scripted import runner, sample
-from xbench.measure.pace import Goal, Pace
-from xbench.measure.rounds import MAX_ROUNDS, MIN_ROUNDS, Rounds
+from scripted import case, runner, sample
+from xbench.measure.cycles import fulls_in
+from xbench.measure.pace import MIN_ROUNDS, Goal, Pace, pace_for
+from xbench.measure.rounds import MAX_ROUNDS, Rounds
+from xbench.measure.state import CaseState
 from xbench.measure.warmup import warm_up
 from xbench.model.cases import Policies
 
@@ -16,7 +18,8 @@ def measured(*runners, width=0.03, scatter=0.03, overhead_ns=2e9):
         each.worker.log.clear()
     first, *others = (each.name for each in runners)
     pairs = [(other, first) for other in others] or [(first,)]
-    pace = Pace([Goal(names, width, scatter) for names in pairs], overhead_ns, 1.5e9, 6e9)
+    goals = [Goal(names, width, scatter) for names in pairs]
+    pace = Pace(goals, overhead_ns, 1.5e9, 6e9)
     rounds = Rounds(runners, pace, random.Random(0))
     return rounds, rounds.measure()
 
@@ -138,6 +141,52 @@ def test_a_full_collection_that_survivors_foretell_is_waited_for():
 
     _, means = measured(runner("a", call))
     assert means["a"].mean_ns == pytest.approx(4e5 + 150e6 / 1000, rel=0.03)
+
+
+def replicates_of(call, rival_ns, tmp_path):
+    """Two of julia/b, each with the time that its rounds took, as a comparison paces them."""
+    state, found = CaseState(case(), folder=tmp_path), []
+    for _ in range(2):
+        pair = [runner("python/a", lambda _: rival_ns), runner("julia/b", call)]
+        for each in pair:
+            warm_up(each)
+        pace = pace_for(state, {"python/a": rival_ns, "julia/b": 2e6}, overhead_s=2)
+        rounds = Rounds(pair, pace, random.Random(0))
+        state.evidence["julia/b"].replicates.append(mean := rounds.measure()["julia/b"])
+        state.waited_in_vain.update(rounds.in_vain)
+        found.append((mean, rounds.spent_ns))
+    return found
+
+
+@pytest.mark.parametrize(("rival_ns", "cycles"), [(1e5, [2, 1]), (2e6, [2, 2])])
+def test_after_cycles_that_agree_one_will_do_unless_the_call_is_close(rival_ns, cycles, tmp_path):
+    means = [
+        mean for mean, _ in replicates_of(collecting(400, 640e6, True, 397), rival_ns, tmp_path)
+    ]
+    assert [len(fulls_in(mean.samples)) - 1 for mean in means] == cycles
+    assert [mean.mean_ns for mean in means] == pytest.approx([2e6, 2e6], rel=0.03)
+
+
+def test_long_and_short_cycles_that_take_turns_are_always_timed_in_pairs(tmp_path):
+    long, short = collecting(200, 160e6, True, 197), collecting(200, 160e6, True, 147)
+
+    def call(number):
+        return short(number) if short(number)["gc_ns"] else long(number)
+
+    means = [mean.mean_ns for mean, _ in replicates_of(call, 1e5, tmp_path)]
+    assert means == pytest.approx([2e6, 2e6], rel=0.05)
+
+
+def test_a_wide_gap_waits_only_once_for_a_foretold_collection_that_does_not_come(tmp_path):
+    def call(number):
+        live = 100_000_000 + 150_000 * (number // 10 % 2) + 70_000 * (number // 10 % 3)
+        young = number % 10 == 9
+        return {"ns": 4e5, "allocated_bytes": 10**6, "live_bytes": live, "collections": young}
+
+    (first, waited), (second, spent) = replicates_of(call, 1e5, tmp_path)
+    assert spent < waited / 10
+    assert first.mean_ns == second.mean_ns == pytest.approx(4e5)
+    assert min(spent for _, spent in replicates_of(call, 2e6, tmp_path)) > waited / 2
 
 
 def test_a_full_collection_that_never_comes_again_is_not_charged():

@@ -63,6 +63,7 @@ def _context(state: CaseEvidence) -> Context:
         disturbed=3 * state.disturbed > state.replicates,  # fewer only widen the interval
         out_of_time=state.spent_s >= state.case.stopping.budget_s,
         spent_s=state.spent_s,
+        open_pairs=tuple(question.names for question in state.questions),
     )
 
 

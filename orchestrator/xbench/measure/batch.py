@@ -133,13 +133,15 @@ def _ahead(states: list[CaseState], memory: MemoryLimit) -> int:
     done = min(state.replicates for state in states)
     if not done or states[0].case.device != "cpu":
         return 1  # the first table comes soonest that way, and a card's memory is scarce
-    likely = max(state.foreseen - state.replicates for state in states)
+    likely = max(2, *(state.foreseen - state.replicates for state in states))
+    if (until_leaving := max(state.case.stopping.min_replicates for state in states) - done) > 0:
+        likely = until_leaving  # no process is started for a variant that may have left by then
     affordable = max(_replicates_in_budget(state) for state in states)
     peaks = _by_process(states, "peak_memory_bytes")
     room = int(memory.limit_bytes // max(2 * sum(peaks), 1))
     startups = _by_process(states, "startup_ns")
     busy = sum(startups) / max(startups) if any(startups) else len(startups)  # cores, on average
-    return max(1, min(max(likely, 2), affordable, room, round(len(usable_cores()) / busy)))
+    return max(1, min(likely, affordable, room, round(len(usable_cores()) / busy)))
 
 
 def _replicates_in_budget(state: CaseState) -> int:

@@ -1,6 +1,8 @@
 """What a variant's collector is up to, and so how long it must run for its mean to be true."""
 
+import math
 from collections.abc import Sequence
+from itertools import pairwise
 from statistics import fmean
 
 from xbench.analysis.samples import WHOLE_CYCLES, Sample
@@ -24,6 +26,13 @@ def collections_in(samples: Sequence[Sample]) -> int:
 def heap_moves(samples: Sequence[Sample]) -> bool:
     resident = [sample.resident_bytes for sample in samples]
     return max(resident) - min(resident) > HEAP_MOVES_BYTES_PER_NS * spent_ns(samples)
+
+
+def cycles_differ_by(samples: Sequence[Sample]) -> float:
+    """The range of the whole cycles' times a call, on the log scale. It takes two to tell."""
+    cycles = [samples[start + 1 : end + 1] for start, end in pairwise(fulls_in(samples))]
+    times = [spent_ns(cycle) / sum(sample.all_calls for sample in cycle) for cycle in cycles]
+    return math.log(max(times) / min(times)) if len(times) > 1 else math.inf
 
 
 def needs_young_cycles(warmup: Sequence[Sample], samples: Sequence[Sample]) -> bool:

@@ -2,16 +2,19 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 from xbench.analysis.precision import wanted_width
 from xbench.analysis.samples import Sample
 from xbench.analysis.statistics import USUAL_SCATTER, log_moments, paired_ratios
+from xbench.measure.cycles import cycles_differ_by
 from xbench.measure.state import CaseState
 
 ERRORS_IN_WIDTH = 4  # an error this much smaller than the wanted width adds little to it
 USUAL_COUNTS_AS = 2  # degrees of freedom, beside the scatter that has been seen
+MIN_ROUNDS = 8
+LOOSE = math.log1p(0.06)  # no close call hangs on a time that is wanted only this closely
 
 Round = Mapping[str, Sample]
 
@@ -32,10 +35,16 @@ class Pace:
     rounds_ns: float  # the time after which two rounds will do
     cycles_ns: float  # the most to spend waiting for whole cycles of collection
     threaded: bool = False
+    min_rounds: int = MIN_ROUNDS
+    one_cycle: frozenset[str] = frozenset()  # the variants for which a single cycle will do
+    no_waiting: frozenset[str] = frozenset()  # and those whose foretold cycles do not come
 
-    def width_for(self, name: str) -> float:
-        """The closest that anything asks of this variant's time."""
-        return min((goal.width for goal in self.goals if name in goal.names), default=math.inf)
+    def halved(self) -> "Pace":
+        """For each of two sets of rounds, which together give what one would."""
+        goals = [Goal(g.names, g.width * 2**0.5, g.scatter * 2) for g in self.goals]
+        return replace(
+            self, goals=goals, rounds_ns=self.rounds_ns / 2, min_rounds=self.min_rounds // 2
+        )
 
     def is_met(self, rounds: Sequence[Round], spent_ns: float) -> bool:
         """Whether time is now better spent on another replicate than on another round.
@@ -62,13 +71,29 @@ def _error(goal: Goal, rounds: Sequence[Round]) -> float:
 def pace_for(state: CaseState, calls_ns: Mapping[str, float], overhead_s: float) -> Pace:
     """`calls_ns` has the time of a call in warm-up, for each variant that is to be timed."""
     budget_ns = state.case.stopping.budget_s * 1e9
+    goals = [_goal(state, names, values) for names, values in _questions(state, calls_ns)]
+    widths = {name: _width_for(name, goals, state) for name in calls_ns}
+    loose = {name for name, width in widths.items() if width >= LOOSE}
     return Pace(
-        goals=[_goal(state, names, values) for names, values in _questions(state, calls_ns)],
+        goals=goals,
         overhead_ns=overhead_s * 1e9,
         rounds_ns=max(0.2e9, budget_ns / 40),
         cycles_ns=max(4e9, budget_ns / 10),
         threaded=state.case.threads > 1,
+        one_cycle=frozenset(name for name in loose if _cycles_agree(state, name, widths[name])),
+        no_waiting=frozenset(loose & state.waited_in_vain),
     )
+
+
+def _width_for(name: str, goals: Sequence[Goal], state: CaseState) -> float:
+    """The closest that anything asks of this variant's time."""
+    widest = wanted_width(math.inf, state.case.stopping)
+    return min((goal.width for goal in goals if name in goal.names), default=widest)
+
+
+def _cycles_agree(state: CaseState, name: str, width: float) -> bool:
+    """Where long and short cycles take turns, every process might stop on the same kind."""
+    return any(cycles_differ_by(each.samples) <= width for each in state.evidence[name].replicates)
 
 
 def _questions(

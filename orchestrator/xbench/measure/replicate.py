@@ -27,6 +27,8 @@ def measure_replicate(
     check_first_outputs(state, sides, helper)
     names = {variant.name for variant in state.case.variants}
     timed = [side for side in still_ok(sides) if side.name in names]
+    if not state.replicates:  # no later one compiles or checks at such length
+        began = time.monotonic() - state.startup_s - sum(map(_running_ns, timed)) / 1e9
     runners = _warm_up(state, timed)
     calls_ns = {side.name: runners[side.name].call_ns for side in still_ok(timed)}
     pace = pace_for(state, calls_ns, overhead_s=time.monotonic() - began)
@@ -53,12 +55,15 @@ def measure_replicate(
     return timed
 
 
+def _running_ns(side: Side) -> float:
+    return side.first.wall_ns - side.first.compile_ns
+
+
 def _warm_up(state: CaseState, sides: list[Side]) -> dict[str, Runner]:
     runners = {}
     for side in sides:
-        running_ns = side.first.wall_ns - side.first.compile_ns
         runner = Runner(
-            side.name, side.worker, side.pooled.runtime, state.case.policies, running_ns
+            side.name, side.worker, side.pooled.runtime, state.case.policies, _running_ns(side)
         )
         runners[side.name] = runner
         with isolated(side.evidence):
@@ -75,6 +80,7 @@ def _time_rounds(
     replicates = rounds.measure()
     state.rounds_redone += rounds.redone
     state.disturbed += rounds.disturbed
+    state.waited_in_vain.update(rounds.in_vain)
     for name, share in rounds.uncounted.items() if not state.replicates else ():
         state.add_note(
             f"{name} collects in full too rarely to time; that would add about {share:.0%}. "

@@ -13,12 +13,11 @@ from xbench.measure.cycles import (
     needs_young_cycles,
     spent_ns,
 )
-from xbench.measure.pace import Pace
+from xbench.measure.pace import Pace, Round
 from xbench.measure.runner import Runner
 from xbench.model.protocol import Settle
 from xbench.runtimes.process import WorkerError
 
-MIN_ROUNDS = 8
 MIN_LONG_ROUNDS = 3  # these will do once they have taken LONG_ROUNDS_NS
 LONG_ROUNDS_NS = 0.4e9
 MAX_ROUNDS = 96
@@ -44,6 +43,7 @@ class Rounds:
     disturbed: bool = False  # too few clean rounds could be had, so all of them count
     uncounted: dict[str, float] = field(default_factory=dict)  # rare full collections, as a share
     growing: list[str] = field(default_factory=list)  # time ran out before their heaps had settled
+    in_vain: list[str] = field(default_factory=list)  # no full collection came, for all the wait
     _marks: dict[str, list[tuple[int, bool]]] = field(default_factory=dict)
 
     @property
@@ -61,12 +61,14 @@ class Rounds:
         """A collector may be paced by the wall clock, so waiting for rivals would change how often
         it collects in full. A variant that does so runs its cycles unbroken, amid their rounds."""
         steady = [runner for runner in self.running if not self._goes_in_cycles(runner)]
-        self._time_rounds(steady)
+        half = self.pace.halved()
+        self._time_rounds(steady, self.pace if steady == self.running else half)
         cycling = [r for r in self.running if r not in steady or self._goes_in_cycles(r)]
         for runner in self.rng.sample(cycling, len(cycling)):
             self._time_cycles(runner)
+            self.in_vain += [runner.name] * (not fulls_in(runner.samples))
         if cycling:
-            self._time_rounds([runner for runner in steady if runner not in cycling])
+            self._time_rounds([runner for runner in steady if runner not in cycling], half)
 
     def _goes_in_cycles(self, runner: Runner) -> bool:
         if runner.policies.gc != "on" or runner.call_ns > LONG_CALL_NS:
@@ -74,7 +76,8 @@ class Rounds:
         if fulls_in([*runner.warmup[max(1, runner.settled_at) :], *runner.samples]):
             return True
         seen = [*runner.warmup[runner.settled_at :], *runner.samples]
-        if (cycle := runner.runtime.foresee_full_cycle(seen)) is None:
+        cycle = runner.runtime.foresee_full_cycle(seen)
+        if cycle is None or runner.name in self.pace.no_waiting:
             return False
         cycle_ns = cycle.young_collections * spent_ns(seen) / collections_in(seen)
         if cycle_ns * (WHOLE_CYCLES + 1) < self.pace.cycles_ns:
@@ -84,12 +87,12 @@ class Rounds:
             self.uncounted[runner.name] = cycle.pause_ns / cycle_ns
         return False
 
-    def _time_rounds(self, runners: list[Runner]) -> None:
-        clean: list[dict[str, Sample]] = []
+    def _time_rounds(self, runners: list[Runner], pace: Pace) -> None:
+        clean: list[Round] = []
         first, start_ns = self.count, self.spent_ns
         while runners := [runner for runner in runners if runner.failure is None]:
             spent = self.spent_ns - start_ns
-            if self.count - first >= MAX_TRIES or self._enough(runners, clean, spent):
+            if self.count - first >= MAX_TRIES or _enough(runners, clean, spent, pace):
                 break
             taken = self._round(runners)
             is_clean = not any(sample.preempted for sample in taken.values())
@@ -97,16 +100,6 @@ class Rounds:
             clean += [taken] * is_clean
             self.redone += not is_clean
         self.disturbed |= len(clean) < min(3, (self.count - first) / 4)
-
-    def _enough(self, runners: list[Runner], clean: list[dict[str, Sample]], spent: float) -> bool:
-        overtime = spent / self.pace.rounds_ns
-        if overtime >= 2 or (overtime >= 1 and len(clean) >= 2):
-            return True
-        if len(clean) < (MIN_LONG_ROUNDS if spent > LONG_ROUNDS_NS else MIN_ROUNDS):
-            return False
-        if any(needs_young_cycles(runner.warmup, runner.samples) for runner in runners):
-            return False
-        return len(clean) >= MAX_ROUNDS or self.pace.is_met(clean, spent)
 
     def _time_cycles(self, runner: Runner) -> None:
         self._marks.setdefault(runner.name, [])
@@ -120,6 +113,9 @@ class Rounds:
             runner.failure = error
         while runner.failure is None and self.spent_ns < deadline_ns:
             fulls = fulls_in(runner.samples)
+            one_will_do = len(fulls) > 1 and runner.name in self.pace.one_cycle
+            if one_will_do and not heap_moves(runner.samples[fulls[0] :]):
+                return
             if len(fulls) > WHOLE_CYCLES:
                 late = self.spent_ns > deadline_ns - self.pace.cycles_ns / 2
                 if not spare_cycles or not heap_moves(runner.samples[fulls[0] :]):
@@ -179,3 +175,14 @@ class Rounds:
             return summarise_calls(runner.warmup, runner.samples, rounds)
         clean = [is_clean or self.disturbed for _, is_clean in marks]
         return summarise(runner.warmup, runner.samples, rounds, clean)
+
+
+def _enough(runners: list[Runner], clean: list[Round], spent: float, pace: Pace) -> bool:
+    overtime = spent / pace.rounds_ns
+    if overtime >= 2 or (overtime >= 1 and len(clean) >= 2):
+        return True
+    if len(clean) < (MIN_LONG_ROUNDS if spent > LONG_ROUNDS_NS else pace.min_rounds):
+        return False
+    if any(needs_young_cycles(runner.warmup, runner.samples) for runner in runners):
+        return False
+    return len(clean) >= MAX_ROUNDS or pace.is_met(clean, spent)

@@ -16,6 +16,7 @@ class Context:
     disturbed: bool = False
     out_of_time: bool = False  # the budget is spent
     spent_s: float = 0.0
+    open_pairs: tuple[tuple[str, ...], ...] = ()  # the variants whose ratios were not yet settled
 
     def rivals(self, evidence: Evidence) -> list[Evidence]:
         return [other for other in self.timed if other is not evidence]

@@ -20,10 +20,20 @@ STOOD_IN = "Too many rounds were pre-empted to leave them out, so CPU time stood
 
 
 def noisy(evidence: Evidence, context: Context) -> Finding | None:
-    baseline, stopping, lone = context.baseline, context.case.stopping, context.alone
-    if (evidence is baseline and not lone) or not baseline.timed:
-        return None
-    values = evidence.times_ns if lone else paired_ratios(evidence.times_ns, baseline.times_ns)
+    """Of its ratio to the baseline, or to its rival for the closing sentence."""
+    name, baseline = evidence.variant.name, context.baseline
+    rivals = [baseline] * (baseline.timed and (context.alone or evidence is not baseline))
+    rivals += [
+        other
+        for other in context.timed
+        if other is not baseline and (name, other.variant.name) in context.open_pairs
+    ]
+    return next(filter(None, (_doubt(evidence, rival, context) for rival in rivals)), None)
+
+
+def _doubt(evidence: Evidence, rival: Evidence, context: Context) -> Finding | None:
+    stopping, lone = context.case.stopping, context.alone
+    values = evidence.times_ns if lone else paired_ratios(evidence.times_ns, rival.times_ns)
     estimate, low, high = log_interval(values)
     if context.disturbed and (lone or 1 / PAST_ANY_LOAD < estimate < PAST_ANY_LOAD):
         return Finding("noisy", STOOD_IN, "The machine is busy.", CLOSE_PROGRAMS)
@@ -31,11 +41,12 @@ def noisy(evidence: Evidence, context: Context) -> Finding | None:
     if not (cut_short and is_in_doubt(values, stopping, lone)):
         return None
     what, show = ("time", duration) if lone else ("ratio", digits)
+    what += f" to {rival.variant.name}" * (rival is not context.baseline)
     seen = f"After {len(values)} replicates its {what} may be anywhere from {show(low)} to "
     seen += show(high)
     if stopping.precision:
         seen += f", short of the ±{100 * stopping.precision:g}% asked for"
-    sides = [evidence] if lone else [evidence, baseline]
+    sides = [evidence] if lone else [evidence, rival]
     return Finding("noisy", f"{seen}.", *_cause_and_remedy(sides, values, context))
 
 

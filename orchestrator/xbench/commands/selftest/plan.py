@@ -38,7 +38,9 @@ class Plan:
         self._ackley = build_cases([ackley], pair)[0]
 
     def cross_language(self) -> Probe:
-        return Probe("cross-language", self._ackley)
+        """It sets the margin for close calls too, so it is measured as closely as they are."""
+        stopping = replace(self._ackley.stopping, precision=self._ackley.stopping.finest)
+        return Probe("cross-language", replace(self._ackley, stopping=stopping))
 
     def identical(self, language: Language, kernel: str) -> Probe:
         return Probe("identical", self._case(language, [kernel, kernel]), 1.0)
