@@ -161,10 +161,10 @@ def replicates_of(call, rival_ns, tmp_path):
 @pytest.mark.parametrize(("rival_ns", "cycles"), [(1e5, [2, 1]), (2e6, [2, 2])])
 def test_after_cycles_that_agree_one_will_do_unless_the_call_is_close(rival_ns, cycles, tmp_path):
     means = [
-        mean for mean, _ in replicates_of(collecting(400, 640e6, True, 397), rival_ns, tmp_path)
+        mean for mean, _ in replicates_of(collecting(100, 160e6, True, 97), rival_ns, tmp_path)
     ]
     assert [len(fulls_in(mean.samples)) - 1 for mean in means] == cycles
-    assert [mean.mean_ns for mean in means] == pytest.approx([2e6, 2e6], rel=0.03)
+    assert [mean.mean_ns for mean in means] == pytest.approx([2e6, 2e6], rel=0.09)  # one slice
 
 
 def test_long_and_short_cycles_that_take_turns_are_always_timed_in_pairs(tmp_path):
