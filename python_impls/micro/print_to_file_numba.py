@@ -27,17 +27,22 @@ def prepend_number(text: Array, stop: int, number: Any, ending: int) -> int:
 
 
 @njit
-def lines(n: int, text: Array) -> Array:
+def fill(text: Array, n: int) -> None:
     start = len(text)
     for i in range(n, 0, -1):  # backwards, since division gives the last digit first
         start = prepend_number(text, start, uint32(i + 1), NEWLINE)
         start = prepend_number(text, start, uint32(i), SPACE)
-    return text[start:]
 
 
-def forward(n: int) -> bytes:
-    text = np.empty(2 * n * (len(str(n + 1)) + 1), np.uint8)
+def with_buffers(n: int) -> tuple[int, Array, Array]:
+    size = sum(len(f"{i} {i + 1}\n") for i in range(1, n + 1))
+    return n, np.zeros(size, np.uint8), np.zeros(size, np.uint8)
+
+
+def forward(n: int, text: Array, read_back: Array) -> Array:
+    fill(text, n)
     with tempfile.TemporaryFile() as file:  # it has no name, so it ends with the process
-        file.write(lines(n, text))
+        file.write(text.data)
         file.seek(0)
-        return file.read()
+        file.readinto(read_back.data)
+    return read_back

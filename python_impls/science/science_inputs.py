@@ -14,6 +14,5 @@ def twin_grids(rng: np.random.Generator, dtype: DTypeLike, n: int) -> tuple[NDAr
 
 
 def laplacian(dtype: DTypeLike, n: int) -> Any:
-    line = sparse.csr_array(sparse.eye_array(n, k=-1) + sparse.eye_array(n, k=1))
-    line -= 2 * sparse.eye_array(n)
+    line = sparse.eye_array(n, k=-1) - 2 * sparse.eye_array(n) + sparse.eye_array(n, k=1)
     return sparse.kronsum(line, line, format="csr").astype(dtype)

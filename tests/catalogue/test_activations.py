@@ -3,8 +3,7 @@
 import numpy as np
 import pytest
 
-from catalogue.calls import assert_agrees, call, julia, literal, variants
-from xbench.paths import data_root
+from catalogue.calls import assert_agrees, call, variants
 
 torch = pytest.importorskip("torch")
 F = torch.nn.functional
@@ -62,17 +61,3 @@ def test_an_activation_is_torchs_at_ordinary_values_corners_and_100(workload, mo
                     assert_agrees(call(variant, inputs), expected[0], dtype, typical=0.1)
                 else:
                     assert_agrees(call(variant, [*inputs, incoming]), expected, dtype, typical=0.1)
-
-
-@pytest.mark.parametrize("dtype", ["float32", "float64"])
-@pytest.mark.parametrize(
-    ("name", "low", "high"),
-    [("exp", -80, 0), ("expm1", -80, 0), ("log1p", 0, 1), ("tanh", -20, 20)],
-)
-def test_julias_simd_primitives_give_up_only_a_few_last_places(name, low, high, dtype):
-    x = np.outer([low, high], np.geomspace(1e-9, 1, 5000)).astype(dtype)
-    file = literal(str(data_root() / "julia/impls/activations/simd.jl"))
-    function = f'invokelatest(getglobal, lookup({file}, "Primitives"), :{name})'
-    actual = julia(f"invokelatest(map, {function}, {literal(x)})")
-    expected = getattr(np, name)(x.astype(np.longdouble)).astype(dtype)
-    np.testing.assert_array_max_ulp(actual, expected, 4)

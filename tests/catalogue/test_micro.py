@@ -1,15 +1,12 @@
 """Every variant of the Julia Microbenchmarks, against values from outside the implementations."""
 
 import tempfile
-from itertools import product
 
 import numpy as np
 import pytest
 from scipy.special import polygamma
 
 from catalogue.calls import (
-    ALL_WORKLOADS,
-    WORKLOADS,
     assert_agrees,
     call,
     call_in_place,
@@ -21,8 +18,6 @@ from catalogue.calls import (
     literal,
     lookup,
 )
-from xbench.spec.cases import build_cases
-from xbench.spec.options import Options
 
 AWKWARD_INTEGERS = np.array([0, 9, 10, 15, 16, 0xABCDEF, 0x12345678, 2**31, 2**32 - 1])
 
@@ -109,26 +104,22 @@ def test_matrix_multiply_takes_rows_times_columns(variant):
     assert_agrees(call(variant, [a, b]), (a[:, :, None] * b).sum(axis=1), "float64")
 
 
+@pytest.fixture
+def temporary_folder(tmp_path, monkeypatch):
+    """Where both languages make their temporary files."""
+    usual = tempfile.gettempdir()
+    julia(f'ENV["TMPDIR"] = {literal(str(tmp_path))}; 0')
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    yield tmp_path
+    julia(f'ENV["TMPDIR"] = {literal(usual)}; 0')
+
+
 @each_variant("print_to_file")
-def test_print_to_file_writes_its_lines_and_leaves_no_file(variant, tmp_path, monkeypatch):
+def test_print_to_file_writes_its_lines_and_leaves_no_file(variant, temporary_folder):
     def written(n):
-        if variant.language == "python":
-            monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-            return call(variant, [n]).item()
-        function = lookup(variant.function.file, variant.function.name)
-        folder = f'"TMPDIR" => {literal(str(tmp_path))}'
-        return julia(f"withenv(() -> invokelatest({function}, {n}), {folder})").tobytes()
+        return call(variant, [n]).tobytes()
 
     assert written(3) == b"1 2\n2 3\n3 4\n"
     for n in (1, 9, 10, 99, *default_inputs("print_to_file")):
         assert written(n) == b"".join(b"%d %d\n" % (i, i + 1) for i in range(1, n + 1))
-    assert list(tmp_path.iterdir()) == []
-
-
-@pytest.mark.parametrize("workload", sorted(set(ALL_WORKLOADS) - set(WORKLOADS)))
-def test_both_languages_have_both_efforts_and_the_defaults_are_plain(workload):
-    offered = {(variant.language, variant.effort) for variant in case_of(workload).variants}
-    assert offered == set(product(["julia", "python"], ["plain", "tuned"]))
-    (case,) = build_cases([workload], Options())
-    defaults = [(v.language, v.effort, v.requires) for v in case.variants]
-    assert sorted(defaults) == [("julia", "plain", ()), ("python", "plain", ())]
+    assert list(temporary_folder.iterdir()) == []

@@ -32,7 +32,10 @@ def ids(cases):
 
 @pytest.mark.parametrize("suite", [*BUILT_IN, "every_axis.toml", "labelled.toml"])
 def test_a_suite_keeps_its_case_and_series_ids(suite, project):
-    assert_kept("ids", suite, ids(document("run", suite, "--dry-run", cwd=project)["cases"]))
+    # Which built-in variants are defaults may change; their ids may not.
+    chosen = ["--effort", "plain,tuned"] if suite in BUILT_IN else []
+    cases = document("run", suite, *chosen, "--dry-run", cwd=project)["cases"]
+    assert_kept("ids", suite, ids(cases))
 
 
 def test_ad_hoc_targets_keep_their_case_and_series_ids(sweep):

@@ -1,4 +1,4 @@
-# The softmax family, over the including file's `softmax!`, `log_softmax!` and `exponentials!`.
+# The softmax family, over the including file's `softmax!`, `log_softmax!` and their gradients.
 
 # The tuned variants keep their outputs between calls, which spares the collector.
 with_outputs(x, setting) = x, setting, similar(x)
@@ -7,9 +7,7 @@ with_outputs(x, setting, incoming) = x, setting, incoming, similar(x), similar(x
 "The result and gradient of softmax(f.(x)), where f is `identity` or `-`."
 function signed_gradient(f::F, x, axis, incoming, p = similar(x), dx = similar(x)) where {F}
     softmax!(f, p, x, axis)
-    dx .= incoming .* p
-    dx .= f.(dx .- p .* sum(dx; dims = axis))
-    return p, dx
+    return p, pull_softmax!(f, dx, p, incoming, axis)
 end
 
 softmax_forward(x, axis, p = similar(x)) = softmax!(identity, p, x, axis)
@@ -21,9 +19,8 @@ softmin_gradient(x, axis, rest...) = signed_gradient(-, x, axis, rest...)
 log_softmax_forward(x, axis, y = similar(x)) = log_softmax!(y, x, axis)
 
 function log_softmax_gradient(x, axis, incoming, y = similar(x), dx = similar(x))
-    exponentials!(dx, log_softmax!(y, x, axis))
-    dx .= incoming .- dx .* sum(incoming; dims = axis)
-    return y, dx
+    log_softmax!(y, x, axis)
+    return y, pull_log_softmax!(dx, y, incoming, axis)
 end
 
 axis_for(x, kind) = kind == "channel" ? 2 : ndims(x)

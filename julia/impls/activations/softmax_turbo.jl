@@ -52,4 +52,5 @@ function log_softmax!(result, array, axis)
     end
 end
 
+include("softmax_pull.jl")
 include("softmax.jl")

@@ -15,7 +15,7 @@ end
 function loop_gradient(x::AbstractVector{T}, incoming) where {T}
     squares = cosines = 0.0
     dx = similar(x)
-    @inbounds for i in eachindex(x)
+    for i in eachindex(x)
         dx[i], cosine = sincos(T(2π) * x[i])
         squares += x[i] * x[i]
         cosines += cosine

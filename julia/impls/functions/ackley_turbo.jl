@@ -20,11 +20,12 @@ end
 
 forward(x) = from_sums(x, sums(x)...)
 
-function gradient(x, incoming)
+with_output(x, incoming) = x, incoming, similar(x)
+
+function gradient(x, incoming, dx)
     squares, cosines = sums(x)
     a, b = slopes(x, squares, cosines, incoming)
     τ = eltype(x)(2π)
-    dx = similar(x)
     @turbo for i in eachindex(x)
         dx[i] = a * x[i] + b * sin(τ * x[i])
     end

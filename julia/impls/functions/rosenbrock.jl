@@ -1,15 +1,9 @@
-include("blocks.jl")
-
 term(a, b) = (1 - a)^2 + 100 * (b - a^2)^2
 
 function loop(x::AbstractVector{T}) where {T}
     total = 0.0
-    for block in blocks(length(x) - 1)
-        part = zero(T)
-        @inbounds @simd for i in block
-            part += term(x[i], x[i + 1])
-        end
-        total += part
+    for i in 1:(length(x) - 1)
+        total += term(x[i], x[i + 1])
     end
     return T(total)
 end

@@ -13,7 +13,7 @@ end
 
 function summed_logs(B, C)
     logs = zeros(eltype(B), size(B, 1))
-    @inbounds for j in axes(B, 2), i in axes(B, 1)
+    for j in axes(B, 2), i in axes(B, 1)
         logs[i] += log(B[i, j] / C[j])
     end
     return logs

@@ -1,22 +1,22 @@
 using Printf
 
-"The bytes that `fill` writes to a file. It has no name by then, so it ends with the process."
-function written_by(fill)
+"Calls `use` on a temporary file. It has no name by then, so it ends with the process."
+function with_file(use)
     path, file = mktemp(; cleanup = false)
     try
         rm(path)
-        fill(file)
-        return read(seekstart(file))
+        return use(file)
     finally
         close(file)
     end
 end
 
 function plain(n)
-    return written_by() do file
+    return with_file() do file
         for i in 1:n
             @printf(file, "%d %d\n", i, i + 1)
         end
+        return read(seekstart(file))
     end
 end
 
@@ -33,14 +33,20 @@ function prepend_number!(text, stop, number::UInt32, ending)
     end
 end
 
-function tuned(n)
-    text = Vector{UInt8}(undef, 2n * (ndigits(n + 1) + 1))
+function with_buffers(n)
+    bytes = sum(i -> ndigits(i) + ndigits(i + 1) + 2, 1:n)
+    return n, zeros(UInt8, bytes), zeros(UInt8, bytes)
+end
+
+function tuned(n, text, read_back)
     start = length(text) + 1
     for i in n:-1:1
         # backwards, since division gives the last digit first
         start = prepend_number!(text, start, (i + 1) % UInt32, UInt8('\n'))
         start = prepend_number!(text, start, i % UInt32, UInt8(' '))
     end
-    lines = @view text[start:end]
-    return written_by(file -> write(file, lines))
+    return with_file() do file
+        write(file, text)
+        return read!(seekstart(file), read_back)
+    end
 end
