@@ -33,7 +33,10 @@ function configure(server::Server, request::Message)
     server.settings = request
     if get(request, "timer", "loop") == "benchmarktools"
         Base.require(Main, :BenchmarkTools)
-        server.timer = time_with_benchmarktools
+        # The user's project may hold a version that the extension does not serve.
+        if !isempty(methods(time_with_benchmarktools))
+            server.timer = time_with_benchmarktools
+        end
     end
     apply(request)
     return reply
@@ -54,7 +57,7 @@ end
 
 function adopt_synchronize(server::Server)
     isdefined(server.home, :xbench_synchronize) || return nothing
-    server.framework.synchronize = getglobal(server.home, :xbench_synchronize)
+    also_wait!(server.framework, getglobal(server.home, :xbench_synchronize))
     return nothing
 end
 

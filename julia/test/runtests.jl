@@ -94,3 +94,5 @@ end
         @info "Skipped the BenchmarkTools timer: the package is not installed."
     end
 end
+
+include("card.jl")

@@ -13,7 +13,7 @@ def total(a):
 
 
 def tree(a):
-    return {"first": a.sum(), "rest": [a @ a @ a]}
+    return {"first": a.sum(), "rest": [a @ a @ a @ a]}
 
 
 def is_on_a_card(a):

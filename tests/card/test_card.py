@@ -101,6 +101,7 @@ def test_inputs_are_on_the_device_before_the_call(worker, device):
     assert worker.call("is_on_a_card", matrix(8)) == (device == "cuda")
     assert worker.bound["transfer_ns"] > 0
     assert worker.bound["waits"] == (device == "cuda")
+    assert bool(worker.ask("describe")["device"]) == (device == "cuda")
 
 
 @on("cpu cuda")

@@ -7,8 +7,14 @@ mutable struct Cuda <: Framework
     scrub::Any
 end
 
-function Cuda(CUDA::Module, name::String, tf32::Bool)
-    CUDA.functional() || throw(Unavailable("CUDA.jl finds no GPU"))
+function Cuda(package::Module, name::String, tf32::Bool)
+    # From version 6 on, all that is used here is in CUDACore, and CUDA passes on only a part.
+    CUDA = parentmodule(package.CuArray)
+    try
+        CUDA.functional(true)
+    catch error
+        throw(Unavailable("CUDA.jl cannot use the GPU: $(summary_line(error))"))
+    end
     CUDA.device!(name == "cuda" ? 0 : parse(Int, last(split(name, ':'))))
     CUDA.allowscalar(false)
     CUDA.math_mode!(tf32 ? CUDA.FAST_MATH : CUDA.DEFAULT_MATH; precision = :TensorFloat32)
@@ -40,7 +46,7 @@ function describe_device(cuda::Cuda)
     described = message("card" => CUDA.name(CUDA.device()))
     described["cuda"] = string(CUDA.runtime_version())
     described["tf32"] = CUDA.math_mode() == CUDA.FAST_MATH
-    if CUDA.stream_ordered(CUDA.device())
+    if isdefined(CUDA, :pool_create) && CUDA.stream_ordered(CUDA.device())
         pool = CUDA.pool_create(CUDA.device())
         described["peak_bytes"] = Int(CUDA.attribute(
             UInt64,

@@ -11,6 +11,13 @@ function drain(framework::Framework)
     return nothing
 end
 
+"Add the user's wait. A card's own still follows, since it records the stop event."
+function also_wait!(framework::Framework, theirs)
+    own = framework.synchronize
+    framework.synchronize = own === nothing ? theirs : () -> (theirs(); own())
+    return nothing
+end
+
 # Only a GPU has a cache to flush, and a clock of its own.
 flush_cache(::Framework) = nothing
 start_event(::Framework) = nothing

@@ -103,7 +103,7 @@ def _numpy_uses_accelerate() -> bool:
 
 
 def describe(settings: Message, declared: Framework) -> Message:
-    pools = _thread_pools(settings["threadpoolctl"])
+    pools = _thread_pools(settings["threadpoolctl"]) if "threadpoolctl" in settings else []
     policies: Message = {
         "gc_enabled": gc.isenabled(),
         "allocator": "fixed" if allocator_is_fixed() else "system",
