@@ -19,6 +19,9 @@ _CASE = "machine_id, case_id, origins, policies::VARCHAR"
 _ADDED = "role, comparable, effort, calls_seen, max_relative_error, origin, unexplained_share"
 _MACHINE = "machine_id, machine_kind, machine_name, cpu, cores, memory_bytes, os, arch, gpus"
 _VARIANTS = "stored_variants v JOIN stored_comparisons c USING (comparison_id)"
+_LEARNED = """SELECT comparison_id, name AS variant
+    FROM stored_variants JOIN stored_findings USING (comparison_id, variant_index)
+    WHERE code = 'learned-input'"""
 _WHICH = """c.run_id, c.comparison_id, c.workload, c.params, c.mode, c.device, c.dtype, c.threads,
     v.name AS variant, v.language, v.series_id, c.machine_id"""
 
@@ -52,23 +55,45 @@ VIEWS = (
     ),
     View(
         "best",
-        "Each language's fastest comparable contender, for each case, machine and policies.",
+        "Each language's fastest comparable contender, by effort, case, machine and policies.",
         # The rules of analysis/standing.py and analysis/ranking.py.
         f"""WITH counted AS (
-            FROM results WHERE NOT provisional AND NOT imported AND status <> 'skipped'),
+            SELECT * REPLACE (coalesce(effort, 'plain') AS effort) FROM results
+            WHERE NOT provisional AND NOT imported AND status <> 'skipped'),
         authority AS (
             SELECT comparison_id, list_sort(list_distinct(list(origin))) AS origins,
-                count(DISTINCT language) FILTER (role = 'contender') AS languages,
                 NOT bool_or(adhoc) AND (bool_or(checked) OR count(*) FILTER (status = 'ok') = 1
                     AND bool_or(status IN ('failed', 'timeout'))) AS trusted
             FROM counted GROUP BY comparison_id),
+        tried AS (
+            SELECT comparison_id, effort, count(DISTINCT language) AS languages
+            FROM counted WHERE role = 'contender' GROUP BY ALL),
         standing AS (
             SELECT counted.*, origins FROM counted JOIN authority USING (comparison_id)
-            WHERE role = 'contender'
-            QUALIFY rank() OVER (PARTITION BY {_CASE}, language
-                ORDER BY trusted DESC, languages DESC, measured_at DESC, comparison_id DESC) = 1)
-        SELECT * EXCLUDE (origins) FROM standing WHERE comparable
-        QUALIFY row_number() OVER (PARTITION BY {_CASE}, language ORDER BY time_ns, variant) = 1""",
+            JOIN tried USING (comparison_id, effort) WHERE role = 'contender'
+            QUALIFY rank() OVER (PARTITION BY {_CASE}, effort, language
+                ORDER BY trusted DESC, languages DESC, measured_at DESC, comparison_id DESC) = 1),
+        fastest AS (
+            SELECT * EXCLUDE (origins) FROM standing WHERE comparable
+            QUALIFY row_number() OVER (PARTITION BY {_CASE}, effort, language
+                ORDER BY time_ns, variant) = 1)
+        FROM fastest ANTI JOIN ({_LEARNED}) USING (comparison_id, variant)""",
+    ),
+    View(
+        "overall",
+        "Julia's time over Python's, as usually written and tuned: a geometric mean of `best`.",
+        # The rules of analysis/overall.py.
+        """WITH workloads AS (
+            SELECT j.machine_id, j.device, j.policies, j.host, effort, j.workload,
+                any_value(j.machine_name) AS machine_name, count(*) AS cases,
+                geomean(j.time_ns / p.time_ns) AS ratio
+            FROM best j JOIN best p USING (comparison_id, effort)
+            WHERE j.language = 'julia' AND p.language = 'python' AND j.checked AND NOT j.adhoc
+            GROUP BY ALL)
+        SELECT any_value(machine_name) AS machine_name, device, effort,
+            geomean(ratio) AS julia_over_python, count(*) AS workloads,
+            sum(cases)::BIGINT AS cases, host AS julia_host, policies, machine_id
+        FROM workloads GROUP BY ALL ORDER BY machine_name, device, effort""",
     ),
     View(
         "history",
