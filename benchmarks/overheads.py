@@ -19,7 +19,7 @@ from harness import ACKLEY, case_of, measure, options_of, parser, row, table, ti
 from xbench.measure import batch
 from xbench.measure.state import CaseState
 
-FIRST_TABLE = b"time/call"  # in its heading
+FIRST_TABLE = b"After 1 replicate"  # a log gets this line in its place
 
 
 def help_time() -> None:

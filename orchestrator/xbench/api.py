@@ -15,8 +15,9 @@ from xbench.commands.staging import Target
 from xbench.errors import XbenchError, suggest
 from xbench.model.results import Comparison, Run, VariantResult
 from xbench.paths import database_path
+from xbench.report.console import WIDTH
 from xbench.report.document import to_document
-from xbench.report.terminal import WIDTH, render_lines
+from xbench.report.terminal import render_lines
 from xbench.spec.cases import Verb
 from xbench.spec.options import OPTIONS, Options
 from xbench.store.frames import results_frame
@@ -33,6 +34,7 @@ class Result:
     run: Run
     comparisons: tuple[Comparison, ...]
     exit_status: int  # what the command would have exited with
+    details: bool = False  # whether it prints as under --details
 
     def __getitem__(self, name: str) -> VariantResult:
         """A variant of the one comparison."""
@@ -56,9 +58,13 @@ class Result:
 
         return chart_for(self.comparisons)
 
-    def __repr__(self) -> str:
+    def text(self, details: bool = False) -> str:
+        """What the command prints, or would with `--details`."""
         console = Console(file=io.StringIO(), width=WIDTH, force_jupyter=False)
-        return "\n".join(line.plain for line in render_lines(self.comparisons, console))
+        return "\n".join(line.plain for line in render_lines(self.comparisons, console, details))
+
+    def __repr__(self) -> str:
+        return self.text(self.details)
 
     def _repr_html_(self) -> str:
         import vl_convert
@@ -77,6 +83,7 @@ def compare(
     strict: bool = False,
     scheduler: str | None = None,
     each_machine: bool = False,
+    details: bool = False,
     **options: Any,
 ) -> Result:
     """Do what `xbench compare` does. Options have the flags' names, with `_` for `-`, and
@@ -84,9 +91,8 @@ def compare(
     A target may also be a callable or `xbench.julia(…)`, and an input any value in memory.
     Ctrl-C saves what was measured, and then raises KeyboardInterrupt.
     """
-    return _measure(
-        "compare", targets, db, chart, strict, Placement(scheduler, each_machine), options
-    )
+    placement = Placement(scheduler, each_machine)
+    return _measure("compare", targets, db, chart, strict, details, placement, options)
 
 
 def explain(
@@ -96,12 +102,12 @@ def explain(
     strict: bool = False,
     scheduler: str | None = None,
     each_machine: bool = False,
+    details: bool = False,
     **options: Any,
 ) -> Result:
     """Do what `compare` does, and give each variant its `profile` and its `causes` too."""
-    return _measure(
-        "explain", targets, db, chart, strict, Placement(scheduler, each_machine), options
-    )
+    placement = Placement(scheduler, each_machine)
+    return _measure("explain", targets, db, chart, strict, details, placement, options)
 
 
 def _measure(
@@ -110,6 +116,7 @@ def _measure(
     db: str | Path | None,
     chart: str | Path | None,
     strict: bool,
+    details: bool,
     placement: Placement,
     options: dict[str, Any],
 ) -> Result:
@@ -125,4 +132,4 @@ def _measure(
     )
     if outcome.interrupted:
         raise KeyboardInterrupt  # or a loop of comparisons would go on to its next
-    return Result(outcome.run, tuple(outcome.comparisons), outcome.exit_status(strict))
+    return Result(outcome.run, tuple(outcome.comparisons), outcome.exit_status(strict), details)

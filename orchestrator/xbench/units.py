@@ -12,7 +12,7 @@ def digits(value: float) -> str:
 
 
 def two_digits(value: float) -> str:
-    return f"{float(f'{value:.2g}'):,g}"
+    return f"{float(f'{value:.2g}'):,.15g}"
 
 
 def duration(ns: float) -> str:
@@ -32,3 +32,8 @@ def size(count: float) -> str:
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def give_or_take(fraction: float) -> str:
+    """To follow "a further". A time cannot fall by more than all of it."""
+    return f"±{fraction:.1%}" if fraction < 0.5 else f"factor of {two_digits(1 + fraction)}"

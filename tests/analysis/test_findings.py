@@ -167,4 +167,4 @@ def test_gc_heavy_names_the_line_that_allocates_most():
     sites = tuple(Site("/f.jl", line, "y = …", callee, 0, size) for line, callee, size in sizes)
     message = message_of(julia([sample(1e5, gc_ns=1e6)] * 12, garbage=Profile(sites)))
     assert "60% of its" in message
-    assert "/f.jl:3" in message
+    assert " at f.jl:3" in message

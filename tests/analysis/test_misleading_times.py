@@ -3,8 +3,9 @@ import pytest
 import made_up
 from scripted import case, replicate, sample
 from xbench.analysis.case_evidence import CaseEvidence
-from xbench.analysis.results import is_finished, to_comparison
+from xbench.analysis.results import to_comparison
 from xbench.analysis.samples import summarise_sustained
+from xbench.analysis.stopping import still_needed
 from xbench.model.protocol import TimedInputs
 
 
@@ -48,7 +49,8 @@ def test_a_machine_that_slows_during_the_sustained_run_is_no_rare_cost():
 
 
 def test_a_lone_variant_is_measured_until_its_own_time_is_precise():
-    assert not is_finished(seen(a=[900, 1100, 1000, 800, 1200]))
+    wandering = seen(a=[900, 1100, 1000, 800, 1200])
+    assert still_needed(recorded(wandering), wandering.case.stopping)
     steady = seen(a=[999, 1001, 1000, 998, 1002])
-    assert is_finished(steady)
+    assert not still_needed(recorded(steady), steady.case.stopping)
     assert "takes 1.00 µs (998 ns to 1.00 µs)" in recorded(steady).summary

@@ -6,10 +6,12 @@ from made_up import machine
 from scripted import called, case, replicate, sample
 from xbench.analysis.case_evidence import CaseEvidence
 from xbench.analysis.results import to_comparison
+from xbench.analysis.summary import repayments
 from xbench.measure.admission import obstacle
 from xbench.measure.batch import MAX_CASES, batches
 from xbench.model.cases import DeviceSpec, Input
-from xbench.report.terminal import make_console, render_lines
+from xbench.report.console import make_console
+from xbench.report.terminal import render_lines
 
 STEADY = [1.0, 1.004, 0.996, 1.002, 0.998]
 
@@ -39,7 +41,7 @@ def test_printed_times_divide_to_the_printed_ratio():
     assert (base.ratio, base.ratio_ci, base.verdict) == (1, None, None)
 
 
-def test_the_closing_sentence_gives_the_factor_and_the_break_even():
+def test_the_closing_sentence_gives_the_factor_and_the_details_give_the_break_even():
     state = seen({"python/a": [2e6] * 5, "julia/b": scaled(1e6)})
     state.evidence["python/a"].figures = {"first_call_ns": [2e6], "startup_ns": [1e8]}
     state.evidence["julia/b"].figures = {
@@ -47,16 +49,18 @@ def test_the_closing_sentence_gives_the_factor_and_the_break_even():
         "compile_ns": [7e7],
         "startup_ns": [4e9],
     }
-    assert recorded(state).summary == (
-        "julia/b is 2.00× faster than python/a (1.99–2.01×) "
-        "and repays its compile time after 70 calls, or 4,000 counting start-up."
-    )
+    assert recorded(state).summary == "julia/b is 2.00× faster than python/a (1.99–2.01×)."
+    assert list(repayments(recorded(state))) == [
+        "Against python/a, julia/b repays its compile time after 70 calls, "
+        "or 4,000 counting start-up."
+    ]
 
 
 def test_a_faster_python_variant_is_not_left_out_of_the_sentence():
     times = {"python/a": [4e6] * 5, "python/c": [1e6] * 5, "julia/b": scaled(2e6)}
-    assert (
-        "Against Python's best, it is 2.00× slower than python/c" in recorded(seen(times)).summary
+    assert recorded(seen(times)).summary == (
+        "julia/b is 2.00× faster than python/a (1.99–2.01×), "
+        "but is 2.00× slower than python/c (1.99–2.01×)."
     )
 
 
@@ -64,14 +68,19 @@ def test_both_answers_are_given_where_collection_changes_the_winner():
     state = seen({"python/a": [2e6] * 5, "julia/b": scaled(1e6)}, gc_ns=5e6)
     summary = recorded(state).summary
     assert summary.startswith("julia/b is 3.00× slower than python/a")
-    assert "Leaving out collection, julia/b is 2.00× faster." in summary
+    assert "Leaving out collection, julia/b is 2.00× faster than python/a." in summary
     assert "gc-heavy on julia/b" in summary
 
 
-def test_one_replicate_is_provisional_and_decides_nothing():
-    comparison = recorded(seen({"python/a": [9e6], "julia/b": [1e6]}))
+@pytest.mark.parametrize(
+    ("ns", "verdict", "words"),
+    [(1.5e6, "undecided", "looks 1.50× faster"), (20e6, "faster", "is about 20.0× faster")],
+)
+def test_one_replicate_is_provisional_and_decides_only_a_wide_gap(ns, verdict, words):
+    comparison = recorded(seen({"python/a": [ns], "julia/b": [1e6]}))
     assert comparison.provisional
-    assert (comparison.variants[1].ratio_ci, comparison.variants[1].verdict) == (None, "undecided")
+    assert (comparison.variants[1].ratio_ci, comparison.variants[1].verdict) == (None, verdict)
+    assert words in comparison.summary and "provisional" in comparison.summary
 
 
 def test_a_lazy_baseline_leaves_everyone_without_a_ratio():

@@ -38,7 +38,10 @@ def test_swapping_the_sides_mirrors_the_interval_and_the_verdict(values):
         ((1.02, 1.01, 1.03), "same"),
         ((1.0, 0.97, 1.03), "same"),
         ((1.04, 0.99, 1.09), "undecided"),
-        ((9.0, 0.0, math.inf), "undecided"),
+        ((2.5, 0.0, math.inf), "undecided"),
+        ((0.4, 0.0, math.inf), "undecided"),
+        ((20.0, 0.0, math.inf), "slower"),
+        ((0.05, 0.0, math.inf), "faster"),
     ],
 )
 def test_verdicts(interval, expected):

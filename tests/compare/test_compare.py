@@ -25,7 +25,10 @@ def test_a_real_slowdown_gets_its_verdict_and_is_stored(xbench, write):
     assert max(map(len, done.stdout.splitlines())) <= 80
     assert "\x1b" not in done.stdout
     assert "1 replicate" in done.stderr
-    assert done.stdout in xbench("show").stdout
+    assert len(done.stderr.splitlines()) == 1
+    shown = xbench("show").stdout
+    assert "1st call" in shown and "1st call" not in done.stdout
+    assert shown.splitlines()[-1] == done.stdout.splitlines()[-1]
     (comparison,) = json.loads(xbench("show", "--json").stdout)["comparisons"]
     often = comparison["variants"][1]
     assert comparison["replicates"] >= 5

@@ -93,7 +93,7 @@ def test_files_that_only_define_functions_are_unchecked_with_a_hint(xbench, writ
     text = " ".join(done.stdout.split())
     assert done.returncode == 0, done.stderr
     assert "a.py:FUNCTION" in text and "unchecked" in text and "a.py#2" in text
-    assert "start-up compiling the rest" in text
+    assert "a.py: start-up" in text and "the rest" in text
 
 
 def test_a_suite_sweeps_a_workloads_scripts_over_replicates(xbench, write):

@@ -93,7 +93,7 @@ def test_a_comparison_stores_and_states_the_kind_of_its_cores(root, tmp_path):
     result = xbench.compare(f"{tmp_path}/a.py:f", budget=0.1)
     stored = result.comparisons[0].variants[0].policies
     assert (stored["cores"], stored["core_kind"]) == (str(only), "performance")
-    assert f"pinned to performance core {only}" in " ".join(str(result).split())
+    assert f"Pinned to performance core {only}" in result.text(details=True)
 
 
 @pytest.mark.parametrize(("kind", "notes"), [("performance", 0), ("efficiency", 1), ("mixed", 1)])

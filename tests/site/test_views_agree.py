@@ -13,10 +13,11 @@ from xbench.analysis.case_evidence import CaseEvidence
 from xbench.analysis.results import to_comparison
 from xbench.model.cases import Input
 from xbench.report.charts.figure import chart_for
+from xbench.report.console import make_console
 from xbench.report.document import to_document
 from xbench.report.site.build import build_site
 from xbench.report.site.catalogue import workloads_of
-from xbench.report.terminal import make_console, render_lines
+from xbench.report.terminal import render_lines
 from xbench.store.query import sql
 from xbench.store.read import load_run
 from xbench.units import digits, duration
@@ -51,7 +52,8 @@ def measured(times, machine=None, replicates=5, n=10, **more):
 
 
 def terminal(comparisons):
-    return " ".join(" ".join(x.plain for x in render_lines(comparisons, make_console())).split())
+    lines = render_lines(comparisons, make_console(), details=True)
+    return " ".join(" ".join(line.plain for line in lines).split())
 
 
 def front_page(db, folder):
@@ -92,7 +94,7 @@ def test_every_view_of_a_run_names_the_same_best_variants_and_the_same_gap(tmp_p
 
         text, interval = terminal([one]), "–".join(digits(site[name][k]) for k in ("low", "high"))
         assert printed["summary"].startswith("julia/loop is") and printed["summary"] in text
-        assert f"it is {digits(gap)}× slower than python/torch ({interval}×)" in text
+        assert f"but is {digits(gap)}× slower than python/torch ({interval}×)" in text
         assert f"julia/loop {duration(julia['time_ns'])}" in text and f"on {name}" in text
 
         dots = {r["label"]: r["text"] for r in drawn if name in r["panel"] and "value" in r}
@@ -133,7 +135,7 @@ def test_a_control_is_the_sentences_subject_only_where_there_is_no_other():
 
 
 def test_one_replicate_still_names_pythons_best():
-    assert "Against Python's best, it looks 2.0" in measured(TIMES, replicates=1).summary
+    assert "looks 2.00× slower than python/torch" in measured(TIMES, replicates=1).summary
 
 
 def test_a_sweep_shared_among_computers_of_one_kind_is_one_sweep_in_every_view():

@@ -7,6 +7,7 @@ import pytest
 
 import made_up
 import xbench as library
+from xbench import Result
 from xbench.commands import session
 from xbench.commands.run import carry_out, plan_suite
 from xbench.model.identity import case_id
@@ -197,7 +198,8 @@ def test_a_failure_before_the_interruption_still_fails_the_resumed_run(here):
     resumed = plan(here, resume=True)
     outcome = attempt(resumed, lambda cases, update, _: [update(result_for(c)) for c in cases])
     assert outcome.exit_status() == 1
-    assert "failed: julia/loop in total n=10" in list(closing_lines(resumed.suite, outcome))[1]
+    assert "1 with a failure" in next(closing_lines(resumed.suite, outcome))
+    assert "failed: julia/loop in n=10" in repr(Result(outcome.run, outcome.comparisons, 1))
 
 
 def test_the_time_left_follows_the_pace_and_not_the_first_guess(here):

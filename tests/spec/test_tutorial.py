@@ -22,7 +22,7 @@ def test_the_tutorial_leads_from_two_functions_to_a_chart(xbench, here):
         outputs.append(" ".join(result.stdout.split()))
 
     assert "path.py:5 return np.sqrt" in outputs[1]
-    assert "path.jl:path_length goes from" in outputs[2]
+    assert "case path.py:path_length path.jl:path_length n=10 " in outputs[2]
     assert "path.jl:path_length" in (here / "path.svg").read_text(encoding="utf-8")
     stored = xbench("sql", "SELECT status, ratio FROM results", "--json", env={"XBENCH_DB": None})
     rows = json.loads(stored.stdout)

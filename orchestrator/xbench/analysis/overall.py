@@ -10,8 +10,11 @@ from collections.abc import Sequence
 from statistics import geometric_mean
 from typing import NamedTuple
 
-from xbench.analysis.ranking import TITLES, HeadToHead, efforts_in
+from xbench.analysis.ranking import EFFORT_TITLES, TITLES, HeadToHead, efforts_in, head_to_heads
+from xbench.analysis.standing import caveats
+from xbench.analysis.summary import TUNED_NOT_RUN
 from xbench.model.cases import Scalar
+from xbench.model.labels import differences
 from xbench.model.results import Comparison
 from xbench.units import digits, plural
 
@@ -94,9 +97,70 @@ def headline(answers: Sequence[Answer]) -> str:
 def coverage(answers: Sequence[Answer]) -> list[str]:
     """Sentences on what the mean is of, and on what it leaves out."""
     counted = [one.workload for one, match in answers if match.counts]
-    reasons = Counter(filter(None, (answer.why_left_out for answer in answers)))
-    left_out = "; ".join(f"{plural(number, 'case')} {why}" for why, number in reasons.items())
     of = f"{plural(len(counted), 'case')} in {plural(len(set(counted)), 'workload')}"
     sentences = [f"Geometric mean of {of}."] * (len(counted) > 1)
     sentences += ["Each workload counts once."] * (len(set(counted)) > 1)
-    return sentences + [f"Left out: {left_out}."] * bool(left_out)
+    return sentences + _left_out(answers)
+
+
+def _left_out(answers: Sequence[Answer]) -> list[str]:
+    reasons = Counter(filter(None, (answer.why_left_out for answer in answers)))
+    listed = "; ".join(f"{plural(number, 'case')} {why}" for why, number in reasons.items())
+    return [f"Left out: {listed}."] * bool(listed)
+
+
+class RunSummary(NamedTuple):
+    answers: list[Answer]
+    tags: tuple[str, ...]  # where a whole run is provisional, say, it is summed up under that label
+    left_out: list[str]  # sentences on the cases with other labels
+
+
+def run_summary(comparisons: Sequence[Comparison]) -> RunSummary:
+    usual = min((caveats(one) for one in comparisons if one.replicates), key=len, default=())
+    others = Counter(" and ".join(caveats(one)) for one in comparisons if one.replicates)
+    del others[" and ".join(usual)]
+    kept = [one for one in comparisons if caveats(one) == usual or not one.replicates]
+    return RunSummary(
+        [Answer(one, match) for one in kept for match in head_to_heads(one)],
+        usual,
+        [f"Left out: {plural(number, f'{why} case')}." for why, number in others.items()],
+    )
+
+
+def closing_sentences(comparisons: Sequence[Comparison]) -> list[str]:
+    """A sweep's or a suite's answer for each pool and effort. None unless it has both languages."""
+    answers, tags, left_out = run_summary(comparisons)
+    pools = [pool for pool in pools_of(answers) if any(match.ratio for _, match in pool[1])]
+    pooled = {id(one) for _, pool in pools for one, _ in pool}
+    if pools and (apart := len({id(one) for one, _ in answers} - pooled)):
+        left_out.append(f"Left out: {plural(apart, 'case')} of other settings, with no ratio.")
+    places = differences([_place(policies, pool[0].comparison) for policies, pool in pools])
+    declared = any(match.effort for _, match in answers)
+    doubts = [tag for tag in tags if tag != "ad hoc"]
+    sentences = []
+    for (_, pool), place in zip(pools, places, strict=True):
+        for effort, title in EFFORT_TITLES.items():
+            if own := [answer for answer in pool if answer.effort == effort]:
+                about = ", ".join(filter(None, [title * declared, place]))
+                sentences.append(" ".join([_sentence(about, own, doubts), *_left_out(own)]))
+    measured = [one for one in comparisons if one.replicates]
+    unrun = sum(map(only_plain, measured))
+    some = f"In {plural(unrun, 'case')}, {TUNED_NOT_RUN.lower()}"
+    not_run = [some if unrun < len(measured) else TUNED_NOT_RUN] * bool(unrun)
+    return sentences + left_out * bool(pools) + not_run
+
+
+def _sentence(about: str, answers: Sequence[Answer], doubts: Sequence[str]) -> str:
+    claim, counted = headline(answers), sum(match.counts for _, match in answers)
+    if about:
+        named = claim.startswith(tuple(TITLES.values()))
+        claim = f"{about[0].upper()}{about[1:]}, {claim if named else claim[0].lower() + claim[1:]}"
+    return f"{claim} ({', '.join([plural(counted, 'case'), *doubts])})." if counted else f"{claim}."
+
+
+def _place(policies: dict[str, Scalar], one: Comparison) -> dict[str, str]:
+    return {
+        "machine": f"on {one.machine.name}",
+        "device": f"with --device {one.device}",
+        **{name: f"with {name}={value}" for name, value in policies.items()},
+    }

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from xbench.analysis.findings import WITHOUT_RATIO
-from xbench.analysis.statistics import log_interval, paired_ratios, verdict
+from xbench.analysis.statistics import is_vague, log_interval, paired_ratios, verdict
 from xbench.model.languages import LANGUAGES
 from xbench.model.results import Comparison, Finding, VariantResult, Verdict
 from xbench.units import digits
@@ -21,7 +21,7 @@ EFFORT_TITLES = {"plain": "as usually written", "tuned": "tuned"}  # in the orde
 
 
 class Gap(NamedTuple):
-    """One variant's time over another's. Without an interval there is no verdict."""
+    """One variant's time over another's. Without an interval, only a wide gap has a verdict."""
 
     ratio: float
     interval: tuple[float, float] | None = None
@@ -147,7 +147,10 @@ def gap_between(comparison: Comparison, one: VariantResult, other: VariantResult
     if one.name == comparison.baseline and other.ratio_ci:
         interval = (1 / other.ratio_ci[1], 1 / other.ratio_ci[0])
     if comparison.provisional or not interval:
-        return Gap(ratio)
+        judged = verdict(ratio, 0, math.inf, comparison.tolerance)
+        return Gap(
+            ratio, None, None if judged == "undecided" or comparison.imported_from else judged
+        )
     return Gap(ratio, interval, verdict(ratio, *interval, comparison.tolerance))
 
 
@@ -178,5 +181,6 @@ def _words(ratio: float, interval: tuple[float, float] | None, judged: Verdict |
     if interval is None:
         return f"{ahead} {lead}× (no interval)"
     low, high = (1 / interval[1], 1 / interval[0]) if ratio < 1 else interval
-    figures = f"{ahead} {lead}× ({digits(low)}–{digits(high)})"
+    ends = "very wide interval" if is_vague(low, high) else f"{digits(low)}–{digits(high)}"
+    figures = f"{ahead} {lead}× ({ends})"
     return figures if judged in ("faster", "slower") else f"{judged}: {figures}"

@@ -15,6 +15,9 @@ STOPPING_ALLOWANCE = 0.5
 TELLING_REPLICATES = 5
 USUAL_SCATTER = 0.03
 EARLY_ALLOWANCE = 0.8
+# Neither a process's luck nor a busy machine makes such a gap, so one replicate can show it.
+PLAIN_GAP = 3.0
+VAGUE_SPAN = 100  # an interval whose ends are further apart than this is not worth quoting
 
 
 def log_moments(values: Sequence[float]) -> tuple[float, float]:
@@ -50,6 +53,10 @@ def log_interval(values: Sequence[float], confidence: float = 0.95) -> tuple[flo
     return math.exp(centre), math.exp(centre - half), math.exp(centre + half)
 
 
+def is_vague(low: float, high: float) -> bool:
+    return high > VAGUE_SPAN * low
+
+
 def paired_ratios(times: Sequence[float], baseline: Sequence[float]) -> list[float]:
     """Over the replicates that both took part in: a variant that leaves never returns."""
     return [time / base for time, base in zip(times, baseline, strict=False)]
@@ -57,6 +64,8 @@ def paired_ratios(times: Sequence[float], baseline: Sequence[float]) -> list[flo
 
 def verdict(estimate: float, low: float, high: float, tolerance: float) -> Verdict:
     """For a ratio of times. Swapping the two sides swaps `faster` and `slower`, and no more."""
+    if math.isinf(high) and not 1 / PLAIN_GAP < estimate < PLAIN_GAP:
+        return "slower" if estimate > 1 else "faster"
     if low > 1 and estimate > 1 + tolerance / 2:
         return "slower"
     if high < 1 and estimate < 1 / (1 + tolerance / 2):

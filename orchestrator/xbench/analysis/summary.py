@@ -1,30 +1,59 @@
-"""The closing sentences of a comparison."""
+"""The closing sentences of a comparison: an answer for each effort, and what to bear in mind."""
 
-import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from xbench.analysis.accuracy import accuracy_gap
-from xbench.analysis.ranking import TITLES, best_of, break_even, fastest, head_to_head
-from xbench.analysis.statistics import log_interval, paired_ratios, verdict
+from xbench.analysis.ranking import (
+    EFFORT_TITLES,
+    TITLES,
+    HeadToHead,
+    best_of,
+    break_even,
+    effort_of,
+    fastest,
+    gap_between,
+    head_to_heads,
+)
+from xbench.analysis.statistics import is_vague
 from xbench.model.results import Comparison, VariantResult
 from xbench.units import digits, duration
+
+Pair = tuple[VariantResult, VariantResult]  # the subject, and what it is set against
+TUNED_NOT_RUN = "Tuned variants were not run; --effort tuned runs them."
 
 
 def summary_of(comparison: Comparison) -> str:
     baseline = next(v for v in comparison.variants if v.name == comparison.baseline)
-    rival = _main_rival(comparison, baseline)
-    if not (rival and baseline.comparable):
-        return " ".join([_why_no_ratio(comparison, baseline), *_among_the_rest(comparison)])
-    sentences = [_sentence(rival, baseline, comparison, repays=True)]
-    named = [rival, baseline]
-    ally = best_of(comparison, baseline.language)
-    if ally and ally is not baseline and rival.language != baseline.language:
-        against = _sentence(rival, ally, comparison, repays=False).replace(rival.name, "it", 1)
-        sentences.append(f"Against {TITLES[baseline.language]}'s best, {against}")
-        named.append(ally)
-    sentences.append(_without_gc(rival, baseline))
-    sentences += (text for other in named[1:] for text in _other_answers(rival, other))
-    return " ".join(filter(None, [*sentences, *_caveats(comparison, named)]))
+    pairs, matches = _pairs(comparison, baseline), head_to_heads(comparison)
+    sentences = []
+    if not (pairs and baseline.comparable):
+        sentences.append(_why_no_ratio(comparison, baseline))
+    if any(match.effort and match.ratio for match in matches):
+        sentences += (_answer(comparison, match, baseline) for match in matches)
+    elif pairs:
+        sentences.append("Of the rest, " * (not baseline.comparable) + _claims(comparison, pairs))
+    sentences += (text for pair in pairs for text in _other_answers(comparison, *pair))
+    named = list({variant.name: variant for pair in pairs for variant in pair}.values())
+    return " ".join([*sentences, *_not_run(comparison), *_caveats(comparison, named)])
+
+
+def _pairs(comparison: Comparison, baseline: VariantResult) -> list[Pair]:
+    """Those that the sentences speak of."""
+    matches = head_to_heads(comparison)
+    pairs = [pair for match in matches if (pair := _facing(match, baseline))]
+    if not baseline.comparable or (pairs and matches[0].effort):
+        return pairs
+    rival = pairs[0][0] if pairs else _main_rival(comparison, baseline)
+    # The user chose the baseline, so it is answered first, even where it is not its side's best.
+    return [(rival, baseline), *(p for p in pairs if p[1] is not baseline)] if rival else []
+
+
+def _facing(match: HeadToHead, baseline: VariantResult) -> Pair | None:
+    """As in the table, the baseline's language is the one that is measured against."""
+    if not (match.julia and match.python):
+        return None
+    ahead = baseline.language != "julia"
+    return (match.julia, match.python) if ahead else (match.python, match.julia)
 
 
 def _main_rival(comparison: Comparison, baseline: VariantResult) -> VariantResult | None:
@@ -38,37 +67,58 @@ def _main_rival(comparison: Comparison, baseline: VariantResult) -> VariantResul
     )
 
 
-def _among_the_rest(comparison: Comparison) -> list[str]:
-    """Where the baseline gives no ratio, the languages' best may still have one."""
-    match = head_to_head(comparison)
-    if not (match.julia and match.python):
-        return []
-    sentence = _sentence(match.julia, match.python, comparison, repays=False)
-    return [f"Of the rest, {sentence}", *_caveats(comparison, [match.julia, match.python])]
+def _answer(comparison: Comparison, match: HeadToHead, baseline: VariantResult) -> str:
+    title = EFFORT_TITLES[match.effort or "plain"].capitalize()
+    if pair := _facing(match, baseline):
+        return f"{title}, {pair[0].name} {_claim(comparison, *pair)}."
+    return f"{title}, there is no answer ({match.text})."
 
 
-def _sentence(
-    one: VariantResult, other: VariantResult, comparison: Comparison, repays: bool
-) -> str:
-    ratio, low, high = log_interval(paired_ratios(one.replicate_times_ns, other.replicate_times_ns))
-    judged = verdict(ratio, low, high, comparison.tolerance)
-    word = "faster" if ratio < 1 else "slower"
-    if math.isinf(high):
-        return f"{one.name} looks {digits(max(ratio, 1 / ratio))}× {word} than {other.name}."
+def _claims(comparison: Comparison, pairs: Sequence[Pair]) -> str:
+    """Of one subject."""
+    one, other = pairs[0]
+    agree = len({(a.time_ns or 0) < (b.time_ns or 0) for a, b in pairs}) == 1
+    claims = (", and " if agree else ", but ").join(_claim(comparison, *pair) for pair in pairs)
+    if one.language == other.language or effort_of(one) == effort_of(other):
+        return f"{one.name} {claims}."
+    tuned = one if one.effort == "tuned" else other
+    return f"{one.name} {claims}, but only {tuned.name} is tuned: this is not like for like."
+
+
+def _claim(comparison: Comparison, one: VariantResult, other: VariantResult) -> str:
+    """What follows the subject's name."""
+    ratio, interval, judged = gap_between(comparison, one, other)
+    against = f"{_factor(ratio)} than {other.name}"
+    if interval is None:
+        return f"is about {against}" if judged else f"looks {against}"
+    low, high = interval
     if judged == "same":
-        within = f"{100 * comparison.tolerance:g}%"
-        return f"{one.name} is as fast as {other.name}, within {within} (ratio {span(low, high)})."
+        return f"is as fast as {other.name}, within {100 * comparison.tolerance:g}%"
     if judged == "undecided":
-        return f"{one.name} against {other.name} is undecided (ratio {span(low, high)})."
-    factor, interval = (
-        (ratio, span(low, high)) if ratio > 1 else (1 / ratio, span(1 / high, 1 / low))
-    )
-    claim = f"{one.name} is {digits(factor)}× {word} than {other.name} ({interval}×)"
-    return claim + (_repayment(one, other) if repays and judged == "faster" else "") + "."
+        ends = "" if is_vague(low, high) else f" (ratio {span(low, high)})"
+        return f"cannot be told apart from {other.name}{ends}"
+    if is_vague(low, high):
+        return f"is at least {_factor(low if ratio > 1 else high)} than {other.name}"
+    return f"is {against} ({span(low, high) if ratio > 1 else span(1 / high, 1 / low)}×)"
+
+
+def _factor(ratio: float) -> str:
+    return f"{digits(max(ratio, 1 / ratio))}× {'faster' if ratio < 1 else 'slower'}"
 
 
 def span(low: float, high: float) -> str:
     return f"{digits(low)}–{digits(high)}"
+
+
+def repayments(comparison: Comparison) -> Iterator[str]:
+    """When each faster variant of the closing sentences has made up for a slow start."""
+    baseline = next(v for v in comparison.variants if v.name == comparison.baseline)
+    for pair in _pairs(comparison, baseline):
+        winner, loser = sorted(pair, key=lambda variant: variant.time_ns or 0)
+        if gap_between(comparison, winner, loser).verdict == "faster" and (
+            words := _repayment(winner, loser)
+        ):
+            yield f"Against {loser.name}, {winner.name} {words}."
 
 
 def _repayment(winner: VariantResult, loser: VariantResult) -> str:
@@ -77,9 +127,11 @@ def _repayment(winner: VariantResult, loser: VariantResult) -> str:
         return ""
     behind = (winner.first_call_ns or 0) - (loser.first_call_ns or 0)
     if not calls or winner.compile_ns < behind / 2:
-        return f", and makes up its start-up after {about(with_startup)} calls" * (with_startup > 0)
-    counting = f", or {about(with_startup)} counting start-up" * (with_startup > calls)
-    return f" and repays its compile time after {about(calls)} calls{counting}"
+        return f"makes up its start-up after {about(with_startup)} calls" * (with_startup > 0)
+    counting = f", or {about(with_startup)} counting start-up" * (
+        about(with_startup) != about(calls)
+    )
+    return f"repays its compile time after {about(calls)} calls" + counting * (with_startup > calls)
 
 
 def about(count: int) -> str:
@@ -87,27 +139,24 @@ def about(count: int) -> str:
     return f"{float(f'{count:.2g}'):,.0f}"
 
 
-def _without_gc(one: VariantResult, other: VariantResult) -> str:
-    if not one.time_without_gc_ns or not other.time_without_gc_ns:
-        return ""
-    bare = one.time_without_gc_ns / other.time_without_gc_ns
-    if one.verdict not in ("faster", "slower") or (bare < 1) == (one.verdict == "faster"):
-        return ""
-    word = "faster" if bare < 1 else "slower"
-    return f"Leaving out collection, {one.name} is {digits(max(bare, 1 / bare))}× {word}."
-
-
-def _other_answers(one: VariantResult, other: VariantResult) -> Iterator[str]:
-    """The ratio on inputs that are not learned, if another side wins, and in a long run."""
+def _other_answers(
+    comparison: Comparison, one: VariantResult, other: VariantResult
+) -> Iterator[str]:
+    """The ratio without collection or a learned input, if another side wins, and in a long run."""
     assert one.time_ns and other.time_ns
     codes = {finding.code for side in (one, other) for finding in side.findings}
-    ratio = one.time_ns / other.time_ns
-    unseen = ratio * _unlearned(one) / _unlearned(other)
-    if "learned-input" in codes and (unseen < 1) != (ratio < 1):
-        yield f"On inputs not seen before, {_plainly(one, other, unseen)}"
+    ratio, others = one.time_ns / other.time_ns, {}
+    decided = gap_between(comparison, one, other).verdict in ("faster", "slower")
+    if decided and one.time_without_gc_ns and other.time_without_gc_ns:
+        others["Leaving out collection"] = one.time_without_gc_ns / other.time_without_gc_ns
+    if "learned-input" in codes:
+        others["On inputs not seen before"] = ratio * _unlearned(one) / _unlearned(other)
+    others = {when: figure for when, figure in others.items() if (figure < 1) != (ratio < 1)}
     ours, theirs = (side.metrics.get("sustained_ns") for side in (one, other))
     if "rare-cost" in codes and ours and theirs:
-        yield f"In a long run, {_plainly(one, other, ours / theirs)}"
+        others["In a long run"] = ours / theirs
+    for when, figure in others.items():
+        yield f"{when}, {one.name} is {_factor(figure)} than {other.name}."
 
 
 def _unlearned(variant: VariantResult) -> float:
@@ -115,20 +164,22 @@ def _unlearned(variant: VariantResult) -> float:
     return times.get("different_inputs_ns", 1) / (times.get("same_input_ns") or 1)
 
 
-def _plainly(one: VariantResult, other: VariantResult, ratio: float) -> str:
-    word = "faster" if ratio < 1 else "slower"
-    return f"{one.name} is {digits(max(ratio, 1 / ratio))}× {word} than {other.name}."
+def _not_run(comparison: Comparison) -> list[str]:
+    if not (comparison.tuned_not_run and comparison.replicates):
+        return []
+    some = any(variant.effort == "tuned" for variant in comparison.variants)
+    return [f"Some t{TUNED_NOT_RUN[1:]}" if some else TUNED_NOT_RUN]
 
 
 def _caveats(comparison: Comparison, named: list[VariantResult]) -> list[str]:
-    caveats = []
-    flagged = [
-        f"{', '.join(codes)} on {variant.name}"
-        for variant in named
-        if (codes := [finding.code for finding in variant.findings if not finding.accepted])
-    ]
-    if flagged:
-        caveats.append(f"Read this with care: {'; '.join(flagged)}.")
+    if not named:
+        return []
+    flagged: dict[str, list[str]] = {}
+    for variant in named:
+        if codes := ", ".join(finding.code for finding in variant.findings if not finding.accepted):
+            flagged.setdefault(codes, []).append(variant.name)
+    listed = "; ".join(f"{codes} on {' and '.join(names)}" for codes, names in flagged.items())
+    caveats = [f"Read this with care: {listed}."] * bool(flagged)
     if gap := accuracy_gap(named):
         caveats.append(
             f"The answers differ by up to {gap}: these times are not for equal accuracy."
@@ -136,7 +187,7 @@ def _caveats(comparison: Comparison, named: list[VariantResult]) -> list[str]:
     if not comparison.checked:
         caveats.append("The answers are unchecked.")
     if comparison.provisional:
-        caveats.append("This is provisional: one replicate gives no interval.")
+        caveats.append("One replicate makes this provisional.")
     return caveats
 
 
@@ -149,7 +200,8 @@ def _why_no_ratio(comparison: Comparison, baseline: VariantResult) -> str:
         else [v for v in comparison.variants if v is not baseline and not v.comparable]
     )
     if not unrated:
-        interval = " to ".join(map(duration, baseline.time_ci or ()))
+        ends = baseline.time_ci if baseline.time_ci and not is_vague(*baseline.time_ci) else ()
+        interval = " to ".join(map(duration, ends))
         takes = f"takes {duration(baseline.time_ns or 0)}" + f" ({interval})" * bool(interval)
         return f"{baseline.name} {takes}. It was measured alone, so there is no ratio."
     return f"There is no ratio: {'; '.join(map(_trouble, unrated))}."

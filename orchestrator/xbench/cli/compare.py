@@ -8,6 +8,7 @@ from xbench.cli.options import (
     Chart,
     Command,
     Db,
+    Details,
     EachMachine,
     Json,
     Scheduler,
@@ -30,6 +31,7 @@ def _command(verb: Literal["compare", "explain"], about: str) -> Command:
         options: Options,
         chart: Chart = None,
         as_json: Json = False,
+        details: Details = False,
         strict: Strict = False,
         db: Db = None,
         scheduler: Scheduler = None,
@@ -39,9 +41,7 @@ def _command(verb: Literal["compare", "explain"], about: str) -> Command:
         from xbench.commands.placement import Placement
 
         placement, path = Placement(scheduler, each_machine), database_path(db)
-        outcome = compare(
-            targets or [], options, placement, path, chart, "json" if as_json else "text", verb
-        )
+        outcome = compare(targets or [], options, placement, path, chart, as_json, details, verb)
         raise typer.Exit(outcome.exit_status(strict))
 
     command.__name__, command.__doc__ = verb, about

@@ -17,6 +17,9 @@ Db = Annotated[
     ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+Details = Annotated[
+    bool, typer.Option("--details", help="Print every figure and note, as `xbench show` does.")
+]
 Chart = Annotated[
     Path | None, typer.Option("--chart", metavar="FILE", help="Save a chart: .html, .svg or .png.")
 ]

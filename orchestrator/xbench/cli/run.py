@@ -4,7 +4,16 @@ from typing import Annotated
 
 import typer
 
-from xbench.cli.options import Chart, Db, EachMachine, Json, Scheduler, Strict, case_options
+from xbench.cli.options import (
+    Chart,
+    Db,
+    Details,
+    EachMachine,
+    Json,
+    Scheduler,
+    Strict,
+    case_options,
+)
 from xbench.messages import to_stderr
 from xbench.paths import database_path
 from xbench.spec.options import Options
@@ -27,6 +36,7 @@ def run(
     options: Options,
     chart: Chart = None,
     as_json: Json = False,
+    details: Details = False,
     strict: Strict = False,
     db: Db = None,
     scheduler: Scheduler = None,
@@ -43,5 +53,5 @@ def run(
     if dry_run:
         list_cases(plan, as_json)
     else:
-        outcome = run_suite(plan, placement, resume, chart, as_json)
+        outcome = run_suite(plan, placement, resume, chart, as_json, details)
         raise typer.Exit(outcome.exit_status(strict))

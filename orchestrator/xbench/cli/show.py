@@ -11,7 +11,7 @@ RunId = Annotated[str | None, typer.Argument(help="A run's id, or its start. [de
 
 
 def show(run: RunId = None, chart: Chart = None, as_json: Json = False, db: Db = None) -> None:
-    """Print a stored run again."""
+    """Print a stored run, with all its details."""
     from xbench.commands.show import show
 
     show(database_path(db), run, chart, as_json)

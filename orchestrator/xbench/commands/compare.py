@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
 
 from xbench.commands.output import check_chart, print_json, save_chart
 from xbench.commands.placement import Placement
@@ -21,7 +20,8 @@ def compare(
     placement: Placement,
     db: Path,
     chart: Path | None = None,
-    show: Literal["text", "json"] = "text",
+    as_json: bool = False,
+    details: bool = False,
     verb: Verb = "compare",
 ) -> Outcome:
     cases = build_cases(targets, options, verb=verb)
@@ -29,9 +29,9 @@ def compare(
     check_chart(chart)
     with LiveTable(len(cases)) as live:
         outcome = placement.execute(cases, new_run(typed_command()), db, live.update, live.say)
-    if show == "json":
+    if as_json:
         print_json(to_document(outcome.run, outcome.comparisons))
     else:
-        print_comparisons(outcome.comparisons)
+        print_comparisons(outcome.comparisons, details)
     save_chart(outcome.comparisons, chart)
     return outcome

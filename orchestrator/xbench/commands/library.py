@@ -11,9 +11,9 @@ from xbench.commands.staging import Target, staged
 from xbench.measure.batch import Update
 from xbench.messages import Say, to_stderr
 from xbench.model.outcomes import Outcome
+from xbench.report.console import make_console
 from xbench.report.live import LiveTable
 from xbench.report.notebook import CellDisplay, in_kernel
-from xbench.report.terminal import make_console
 from xbench.spec.cases import Verb
 from xbench.spec.options import Options
 

@@ -1,4 +1,4 @@
-"""`xbench show`: a stored run, as it was printed when it was measured."""
+"""`xbench show`: a stored run, with all its details."""
 
 from pathlib import Path
 
@@ -14,7 +14,7 @@ def show(db: Path, run: str | None, chart: Path | None, as_json: bool) -> None:
         print_json(to_document(stored, comparisons))
     else:
         print_run(stored)
-        print_comparisons(comparisons)
+        print_comparisons(comparisons, details=True)
     if chart:
         from xbench.report.charts.figure import save_chart
 

@@ -22,14 +22,14 @@ def list_cases(plan: Plan, as_json: bool) -> None:
 
 
 def run_suite(
-    plan: Plan, placement: Placement, resume: bool, chart: Path | None, as_json: bool
+    plan: Plan, placement: Placement, resume: bool, chart: Path | None, as_json: bool, details: bool
 ) -> Outcome:
     command = typed_command()
     outcome = placement.carry_out(plan, command, to_stderr)
     if as_json:
         print_json(to_document(outcome.run, outcome.comparisons))
     else:
-        print_comparisons(outcome.comparisons)
+        print_comparisons(outcome.comparisons, details)
         print_lines(["", *suite_run.closing_lines(plan.suite, outcome)])
     if outcome.interrupted:
         to_stderr(f"To go on: {command if resume else f'{command} --resume'}")

@@ -8,15 +8,17 @@ from rich.table import Table
 from rich.text import Text
 
 from xbench.analysis.explained import is_explained
-from xbench.messages import printable
 from xbench.model.explanations import COLLECTION, Cause, ProfileLine, short_place
 from xbench.model.results import Comparison, VariantResult
+from xbench.report.shortening import shorten
+from xbench.report.wording import Wording
 from xbench.units import duration, size, two_digits
 
 SUGGESTION = "To see which lines make the gap, use `xbench explain` in place of `compare`."
 HOT_SHARE = 0.03  # of the time, or of the bytes
 MOST_HOT = 6
 MOST_ALLOCATING = 3
+LONGEST_LINE = 120
 
 
 def place(record: ProfileLine | Cause) -> str:
@@ -50,35 +52,31 @@ def unexplained(variant: VariantResult) -> str:
     )
 
 
-def explanation_parts(comparison: Comparison) -> Iterator[RenderableType]:
+def explanation_parts(comparison: Comparison, say: Wording) -> Iterator[RenderableType]:
     for variant in filter(is_explained, comparison.variants):
         yield Text()
-        yield _text(f"{variant.name}: where its {time_of(1, variant)} goes", "bold")
-        for part in _variant_parts(variant):
+        yield say(f"{variant.name}: where its {time_of(1, variant)} goes", "bold")
+        for part in _variant_parts(variant, say):
             yield Padding(part, (0, 0, 0, 2))
     if comparison.explanation:
         yield Text()
-        yield _text(comparison.explanation, "bold")
+        yield say(comparison.explanation, "bold")
 
 
-def _text(words: str, style: str = "") -> Text:
-    return Text(printable(words), style)
-
-
-def _variant_parts(variant: VariantResult) -> Iterator[RenderableType]:
+def _variant_parts(variant: VariantResult, say: Wording) -> Iterator[RenderableType]:
     if variant.profile:
-        yield _time_table(variant)
+        yield _time_table(variant, say)
     if allocating := _allocating(variant.profile):
-        yield _text(f"Allocates {allocating}.", "dim")
+        yield say(f"Allocates {allocating}.", "dim")
     for cause in variant.causes:
-        yield _text(cause_title(cause), "yellow")
-        yield Padding(_text(f"{cause.message} {cause.evidence}"), (0, 0, 0, 2))
-        yield Padding(_text(f"Try: {cause.remedy}"), (0, 0, 0, 2))
+        yield say(cause_title(cause), "yellow")
+        yield Padding(say(f"{cause.message} {cause.evidence}"), (0, 0, 0, 2))
+        yield Padding(say(f"Try: {cause.remedy}"), (0, 0, 0, 2))
     if left := unexplained(variant):
-        yield _text(left, "dim")
+        yield say(left, "dim")
 
 
-def _time_table(variant: VariantResult) -> Table:
+def _time_table(variant: VariantResult, say: Wording) -> Table:
     """The hot lines, each with its hot calls below it. The columns agree between variants."""
     table = Table.grid(padding=(0, 2))
     table.add_column(justify="right", width=7, no_wrap=True)
@@ -92,16 +90,15 @@ def _time_table(variant: VariantResult) -> Table:
     hot = [line for line in placed[:MOST_HOT] if line.time_share >= HOT_SHARE] or placed[:1]
     for where in dict.fromkeys((line.file, line.line) for line in hot):
         calls = [line for line in hot if (line.file, line.line) == where]
-        code = _text(" ".join(calls[0].text.split()))
-        code.truncate(120, overflow="ellipsis")
-        table.add_row("", "", Text.assemble(_text(place(calls[0]), "cyan"), "  ", code))
+        code = say(shorten(" ".join(calls[0].text.split()), LONGEST_LINE))
+        table.add_row("", "", Text.assemble(say(place(calls[0]), "cyan"), "  ", code))
         for call in calls:
-            add(call.time_share, _text(f"  {call.callee or '(the line itself)'}", "bold"))
+            add(call.time_share, say(f"  {call.callee or '(the line itself)'}", "bold"))
     collecting = sum(line.time_share for line in variant.profile if line.callee == COLLECTION)
     if collecting:
-        add(collecting, _text(COLLECTION))
+        add(collecting, say(COLLECTION))
     if (rest := 1 - collecting - sum(line.time_share for line in hot)) >= 0.01:
-        add(rest, _text("all else", "dim"))
+        add(rest, say("all else", "dim"))
     return table
 
 

@@ -7,8 +7,8 @@ from typing import Self
 from rich.console import Console
 
 from xbench.model.results import Comparison
+from xbench.report.console import WIDTH
 from xbench.report.live import table_so_far
-from xbench.report.terminal import WIDTH
 from xbench.units import plural
 
 

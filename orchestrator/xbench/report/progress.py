@@ -10,7 +10,7 @@ from xbench.analysis.stopping import replicates_foreseen
 from xbench.model.cases import Case
 from xbench.model.identity import case_id
 from xbench.model.results import Comparison
-from xbench.report.terminal import make_console, plain
+from xbench.report.console import make_console, plain
 from xbench.units import plural
 
 LINE_EVERY_S = 10

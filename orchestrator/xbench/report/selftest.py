@@ -6,8 +6,8 @@ from typing import Any
 
 from xbench.analysis.margin import MIN_REPEATS
 from xbench.model.selftests import Outcome
-from xbench.report.terminal import WIDTH, make_console, plain
-from xbench.units import plural
+from xbench.report.console import WIDTH, make_console, plain
+from xbench.units import give_or_take, plural
 
 LABEL_WIDTH = 46
 
@@ -44,6 +44,6 @@ def _conclusion(margin: float | None) -> str:
             "--trials 2 or more. Any earlier margin stays in force."
         )
     return (
-        f"Between runs on this machine, allow a further ±{margin:.1%} on a ratio. From now on, "
-        "comparisons in this database state that margin, and `xbench diff` uses it."
+        f"Between runs on this machine, allow a further {give_or_take(margin)} on a ratio. From "
+        "now on, comparisons in this database state that margin, and `xbench diff` uses it."
     )

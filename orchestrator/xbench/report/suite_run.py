@@ -14,8 +14,6 @@ from xbench.report.progress import roughly
 from xbench.spec.suite.loader import Suite
 from xbench.units import plural
 
-MAX_LISTED = 10
-
 Planned = Sequence[tuple[Case, str | None]]  # each case, and why this machine would skip it
 
 
@@ -38,22 +36,12 @@ def plan_lines(suite: Suite, planned: Planned, estimated_s: float) -> Iterator[s
 
 
 def closing_lines(suite: Suite, outcome: Outcome) -> Iterator[str]:
-    """The tables of a long suite scroll away, so what went wrong is said again at the end."""
+    """How many cases ended in each way."""
     states = Counter(map(_state, outcome.comparisons))
     states["unfinished"] += len(suite.cases) - len({c.case_id for c in outcome.comparisons})
     counts = ", ".join(f"{count:,} {state}" for state, count in states.items() if count)
     total = plural(len(suite.cases), "case")
     yield from wrapped(f"{suite.name}, run {outcome.run.run_id}: {total}; {counts}.")
-    failures = [
-        f"{variant.status}: {variant.name} in {case_label(comparison, full=True)}"
-        for comparison in outcome.comparisons
-        for variant in comparison.variants
-        if variant.status not in ("ok", "skipped")
-    ]
-    for failure in failures[:MAX_LISTED]:
-        yield from wrapped(failure, "  ")
-    if len(failures) > MAX_LISTED:
-        yield f"  and {len(failures) - MAX_LISTED:,} more"
 
 
 def _state(comparison: Comparison) -> str:

@@ -12,12 +12,17 @@ from xbench.model.results import Comparison
 from xbench.units import digits, duration
 
 
-def describe_sweep(comparisons: Sequence[Comparison]) -> list[str]:
-    """A heading for each sweep, then its sentences, indented. Empty where nothing was swept."""
+def describe_sweep(
+    comparisons: Sequence[Comparison], brief: bool = False, standings: bool = True
+) -> list[str]:
+    """A heading for each sweep, then its sentences, indented. Empty where nothing was swept.
+
+    `brief` leaves out growth, and `standings` keeps the variants that never cross the baseline.
+    """
     sweeps = sweeps_in(comparisons)
     lines = []
     for sweep in sweeps:
-        if sentences := list(sweep_sentences(sweep)):
+        if sentences := list(sweep_sentences(sweep, brief, standings)):
             lines += [_heading(sweep, sweeps), *(f"  {sentence}" for sentence in sentences)]
     return [printable(line) for line in lines]
 
@@ -30,16 +35,17 @@ def _heading(sweep: Sweep, sweeps: Sequence[Sweep]) -> str:
     return f"{workload}, {sweep.axis} from {span}{f' ({apart})' if apart else ''}:"
 
 
-def sweep_sentences(sweep: Sweep) -> Iterator[str]:
+def sweep_sentences(sweep: Sweep, brief: bool = False, standings: bool = True) -> Iterator[str]:
     baseline = sweep.points[0][1].baseline
     curves = curves_of(sweep)
-    if any(comparison.provisional for _, comparison in sweep.points):
+    if standings and any(comparison.provisional for _, comparison in sweep.points):
         yield "Provisional results have no interval, so they cannot show a crossover."
     for name, curve in curves.items():
-        if name != baseline and any(point.verdict for point in curve):
+        judged = any(point.verdict for point in curve) if standings else crossovers_of(curve)
+        if name != baseline and judged:
             yield from _standing(name, baseline, sweep.axis, curve)
     for name, curve in curves.items():
-        if growth := growth_of(curve, sweep.of_threads):
+        if (sweep.of_threads or not brief) and (growth := growth_of(curve, sweep.of_threads)):
             yield _scaling(name, growth) if sweep.of_threads else _rise(name, sweep.axis, growth)
 
 

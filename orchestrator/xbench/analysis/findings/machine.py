@@ -3,6 +3,7 @@
 from xbench.analysis.evidence import Evidence
 from xbench.analysis.findings.context import Context
 from xbench.model.results import Finding
+from xbench.units import two_digits
 
 FAULT_NS = 500  # a low estimate: a virtual machine takes several times as long
 FAULT_SHARE = 0.1
@@ -19,7 +20,7 @@ def page_faults(evidence: Evidence, context: Context) -> Finding | None:
     usual = policies.allocator == "fixed" and policies.gc == "on"
     return Finding(
         "page-faults",
-        f"It takes {faults / sum(s.all_calls for s in samples):,.3g} page faults a call.",
+        f"It takes {two_digits(faults / sum(s.all_calls for s in samples))} page faults a call.",
         "Its memory keeps coming fresh from the system, at a cost that differs between machines.",
         "Reuse buffers." if usual else "Reuse buffers, or use --allocator fixed with --gc on.",
     )

@@ -7,7 +7,13 @@ from xbench.analysis.evidence import Evidence
 from xbench.analysis.findings.context import Context
 from xbench.analysis.findings.runtime import is_collection_heavy
 from xbench.analysis.precision import is_in_doubt, replicates_needed
-from xbench.analysis.statistics import TELLING_REPLICATES, log_interval, log_moments, paired_ratios
+from xbench.analysis.statistics import (
+    TELLING_REPLICATES,
+    is_vague,
+    log_interval,
+    log_moments,
+    paired_ratios,
+)
 from xbench.model.results import Finding
 from xbench.units import digits, duration
 
@@ -42,8 +48,9 @@ def _doubt(evidence: Evidence, rival: Evidence, context: Context) -> Finding | N
         return None
     what, show = ("time", duration) if lone else ("ratio", digits)
     what += f" to {rival.variant.name}" * (rival is not context.baseline)
-    seen = f"After {len(values)} replicates its {what} may be anywhere from {show(low)} to "
-    seen += show(high)
+    ends = f"may be anywhere from {show(low)} to {show(high)}"
+    seen = f"After {len(values)} replicates its {what} "
+    seen += "is not known even to a factor of ten" if is_vague(low, high) else ends
     if stopping.precision:
         seen += f", short of the ±{100 * stopping.precision:g}% asked for"
     sides = [evidence] if lone else [evidence, rival]

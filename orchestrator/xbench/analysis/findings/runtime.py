@@ -9,6 +9,7 @@ from statistics import median
 from xbench.analysis.evidence import Evidence
 from xbench.analysis.findings.context import Context
 from xbench.analysis.samples import Replicate, Sample
+from xbench.model.explanations import short_place
 from xbench.model.results import Finding
 from xbench.units import duration, plural, size
 
@@ -94,7 +95,7 @@ def _whence(evidence: Evidence) -> str:
     if not (total := sum(lines.values())):
         return ""
     (file, line, text), most = max(lines.items(), key=itemgetter(1))
-    place = f" at {file}:{line}" if Path(file).is_absolute() else ""
+    place = f" at {short_place(file, line)}" if Path(file).is_absolute() else ""
     return f": {most / total:.0%} of its {size(total)} comes from `{text}`{place}"
 
 
