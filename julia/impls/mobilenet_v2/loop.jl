@@ -1,67 +1,52 @@
-# BLAS for the 1×1 convolutions and SIMD loops for the rest, into buffers that each layer keeps.
+# BLAS for the 1×1 convolutions and loops for the rest, with a new array for each layer.
 # Features are channels × height × width, so that every inner loop runs along the channels.
 
-using LinearAlgebra: mul!
+using LinearAlgebra: BLAS, mul!
 
 include("network.jl")
+include("shares.jl")
 
-mutable struct Layer{T}
-    const weight::Matrix{T} # out × (in · taps)
-    const bias::Vector{T}
-    output::Array{T, 3}
-end
+"A kernel becomes out × (in · taps), with the taps running down each column of the window first."
+build(image, weights) = image,
+    network((w, bias) -> (; weight = reshape(w, size(w, 1), :), bias), weights)
 
-Layer(weight, bias) = Layer(
-    reshape(weight, size(weight, 1), :),
-    bias,
-    similar(bias, 0, 0, 0),
-)
-
-build(image, weights) = image, network(Layer, weights)
-
-function output!(layer, height, width)
-    shape = (length(layer.bias), height, width)
-    size(layer.output) == shape || (layer.output = similar(layer.bias, shape))
-    return layer.output
-end
-
-function each_column(f::F, width) where {F}
-    Threads.nthreads() == 1 && return foreach(f, 1:width)
-    Threads.@threads for j in 1:width
-        f(j)
+"""
+Julia's threads share out every layer, and each calls BLAS on its own part. If BLAS used threads
+too, each pool would spin on the cores while the other needed them, and two threads lose to one.
+"""
+function infer(image, net)
+    blas_threads = BLAS.get_num_threads()
+    BLAS.set_num_threads(1)
+    try
+        return forward(image, net)
+    finally
+        BLAS.set_num_threads(blas_threads)
     end
 end
 
 function stem(image, layer)
-    height, width = shrink(size(image, 1), 2), shrink(size(image, 2), 2)
-    patches = similar(image, 27, height, width)
-    each_column(width) do j
-        @inbounds for i in 1:height, across in 0:2, down in 0:2, c in 1:3
-            at = CartesianIndex(2i + down - 2, 2j + across - 2, c)
-            seen = checkbounds(Bool, image, at) ? image[at] : zero(eltype(image))
-            patches[c + 3down + 9across, i, j] = seen
-        end
-    end
-    return pointwise(relu6, patches, layer)
+    patches = similar(image, 27, shrink(size(image, 1), 2), shrink(size(image, 2), 2))
+    return pointwise(relu6, patches!(patches, image), layer)
 end
 
 function pointwise(activation::F, x, layer) where {F}
-    y, bias = output!(layer, size(x, 2), size(x, 3)), layer.bias
-    mul!(reshape(y, size(y, 1), :), layer.weight, reshape(x, size(x, 1), :))
-    each_column(size(y, 3)) do j
-        @inbounds for i in axes(y, 2)
-            @simd ivdep for c in axes(y, 1)
-                y[c, i, j] = activation(y[c, i, j] + bias[c])
+    inputs, bias = reshape(x, size(x, 1), :), layer.bias
+    y = similar(x, length(bias), size(inputs, 2))
+    in_shares(size(y, 2)) do pixels
+        @views mul!(y[:, pixels], layer.weight, inputs[:, pixels])
+        @inbounds for pixel in pixels
+            @simd for c in axes(y, 1)
+                y[c, pixel] = activation(y[c, pixel] + bias[c])
             end
         end
     end
-    return y
+    return reshape(y, :, size(x, 2), size(x, 3))
 end
 
 function depthwise(x, layer, stride)
-    y = output!(layer, shrink(size(x, 2), stride), shrink(size(x, 3), stride))
-    each_column(size(y, 3)) do j
-        for i in axes(y, 2)
+    y = similar(x, size(x, 1), shrink(size(x, 2), stride), shrink(size(x, 3), stride))
+    in_shares(size(y, 3)) do columns
+        for j in columns, i in axes(y, 2)
             window!(y, i, j, x, stride * (i - 1) + 1, stride * (j - 1) + 1, layer)
         end
     end
