@@ -69,9 +69,10 @@ def variants(workloads, modes=MODES):
 
 def _is_tested(variant):
     # torch.compile takes seconds a function, and wraps the very function that python/torch runs.
+    # So does IREE, with that of python/jax.
     # torchsort must be compiled against the installed torch, so no lock file can hold it.
     absent = "torchsort" in variant.requires and not importlib.util.find_spec("torchsort")
-    return not (variant.torch_compile or absent)
+    return not (variant.torch_compile or variant.framework == "iree" or absent)
 
 
 def inputs_of(case):

@@ -56,7 +56,8 @@ def is_slow_to_start(variant):
 def test_each_variant_declares_exactly_the_packages_that_its_file_loads(workload):
     for case in cases_of(workload, mode=MODES, device="cpu,cuda"):
         for variant in case.variants:
-            assert packages_in(variant.function.file) == set(variant.requires), variant.name
+            declared = set(variant.requires) - {"iree"}  # which runs the file's JAX code
+            assert packages_in(variant.function.file) == declared, variant.name
 
 
 @pytest.mark.parametrize("workload", ALL_WORKLOADS)

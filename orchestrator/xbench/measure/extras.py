@@ -29,6 +29,9 @@ def read_back(state: CaseState, side: Side) -> None:
     evidence.policies |= core_kind_policy(described.policies.get("cores"))
     if side.pooled.fresh:
         evidence.note("peak_memory_bytes", described.peak_bytes)
+    if not state.replicates:  # later processes compile side by side, if at all
+        for name, figure in described.module.items():
+            evidence.note(name, figure)
     if device := described.device:
         evidence.software |= {"gpu": device["card"], "cuda": device["cuda"]}
         evidence.policies |= {"tf32": device["tf32"], **gpu_state(state.case.device)}

@@ -45,7 +45,8 @@ class PooledWorker:
 def process_key(variant: Variant) -> Hashable:
     """Variants of different cases share a process when these agree."""
     where = (variant.python, variant.python_path, variant.julia_project, variant.from_python)
-    return (variant.name, variant.language, variant.framework, variant.requires, where)
+    framework = (variant.framework, variant.options)
+    return (variant.name, variant.language, framework, variant.requires, where)
 
 
 def _loading(case: Case, variant: Variant) -> Load:
@@ -56,6 +57,7 @@ def _loading(case: Case, variant: Variant) -> Load:
         source=function.source,
         pickled=str(function.pickled.path) if function.pickled else None,
         framework=variant.framework,
+        options=dict(variant.options) or None,
         requires=variant.requires,
         path=tuple(map(str, variant.python_path)),
         precompile=variant.precompile,

@@ -130,6 +130,7 @@ class Variant:
     asides: tuple[Aside, ...] = ()
     accept: dict[str, str] = field(default_factory=dict)  # finding code → reason
     skip_reason: str | None = None
+    options: tuple[tuple[str, str], ...] = ()  # its framework's, as name and choice
 
     @property
     def from_python(self) -> bool:

@@ -1,11 +1,11 @@
 """What is known of each array framework without loading it. The workers have the rest."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from xbench.model.languages import Language
 
-Framework = Literal["native", "torch", "jax"]
+Framework = Literal["native", "torch", "jax", "iree"]
 
 
 @dataclass(frozen=True)
@@ -15,6 +15,8 @@ class FrameworkTraits:
     uses_gpu: bool = False
     compiles: bool = False  # a variant may say `compile = true`
     differentiates: bool = False  # a variant may say `gradient = "autograd"`
+    # The keys of a variant's `options`, and the choices for each.
+    options: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
 
 FRAMEWORKS: dict[Framework, FrameworkTraits] = {
@@ -24,5 +26,12 @@ FRAMEWORKS: dict[Framework, FrameworkTraits] = {
     ),
     "jax": FrameworkTraits(
         "python", requires=("jax",), uses_gpu=True, compiles=True, differentiates=True
+    ),
+    "iree": FrameworkTraits(
+        "python",
+        requires=("jax", "iree"),
+        compiles=True,
+        differentiates=True,
+        options={"target": ("native", "generic"), "driver": ("local-task", "local-sync")},
     ),
 }

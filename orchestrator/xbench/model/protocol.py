@@ -61,6 +61,7 @@ class Load(Request[Started]):
     source: str | None = None  # run in place of the file, which then does not exist
     pickled: str | None = None  # a file that holds a Python callable, in place of all three
     framework: str = "native"
+    options: dict[str, str] | None = None  # the framework's
     requires: tuple[str, ...] = ()
     path: tuple[str, ...] = ()
     precompile: bool = False  # load it as a package
@@ -326,6 +327,7 @@ class Description:
     software: dict[str, str]
     device: dict[str, Any]  # empty on the CPU
     peak_bytes: int
+    module: dict[str, float] = field(default_factory=dict)  # figures on one compiled beforehand
 
 
 @dataclass(frozen=True)

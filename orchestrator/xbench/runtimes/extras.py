@@ -39,8 +39,9 @@ def julia_extras() -> JuliaExtras:
 
 def python_version_of(name: str) -> str | None:
     """The installed version, found without importing the package."""
-    try:
-        return importlib.metadata.version(name)
+    parts = PYTHON_EXTRAS.get(name, name).split()
+    try:  # where it comes in several distributions, all must be there
+        return min(map(importlib.metadata.version, parts if len(parts) > 1 else [name]))
     except importlib.metadata.PackageNotFoundError:
         return None
 
@@ -77,8 +78,8 @@ def _install(name: str, say: Say) -> str | None:
             say=say,
         )
 
-    wanted = PYTHON_EXTRAS[name]
-    step = install_torch(sys.executable, install) if name == "torch" else install([wanted])
+    wanted = PYTHON_EXTRAS[name].split()
+    step = install_torch(sys.executable, install) if name == "torch" else install(wanted)
     if not step.ok and has_no_build(step):
         return "pip's index has no build of it that fits this Python and system"
     return None if step.ok else f"installing it failed ({step.cause})"

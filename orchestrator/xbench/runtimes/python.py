@@ -25,6 +25,7 @@ from xbench.spec.locations import is_file, is_folder
 PYTHON_EXTRAS = {
     "torch": "torch",
     "jax": "jax",
+    "iree": "iree-base-compiler iree-base-runtime",
     "numba": "numba",
     "greenlet": "greenlet",
     "distributed": "dask[distributed]",

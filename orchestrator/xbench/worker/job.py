@@ -104,9 +104,9 @@ class Job:
     def arguments_for(self, inputs: list[Any]) -> tuple[Any, ...]:
         passed = tuple(inputs[index] for index in self.passed)
         if self.prepare is None:
-            return passed
+            return self.framework.staged(passed)
         prepared = self.prepare(*passed)
-        return prepared if isinstance(prepared, tuple) else (prepared,)
+        return self.framework.staged(prepared if isinstance(prepared, tuple) else (prepared,))
 
     def replace_inputs(self, descriptions: list[Message]) -> None:
         """Write new values into the same arrays, where a cache by identity would miss them."""

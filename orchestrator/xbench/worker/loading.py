@@ -37,7 +37,7 @@ class UsageError(Exception):
 
 
 def require(packages: list[str]) -> None:
-    missing = [name for name in packages if importlib.util.find_spec(name) is None]
+    missing = [name for name in dict.fromkeys(packages) if importlib.util.find_spec(name) is None]
     if missing:
         raise UnavailableError(f"needs {' '.join(missing)}")
 

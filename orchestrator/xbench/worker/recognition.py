@@ -37,6 +37,7 @@ class Binding:
             known
             for known in frameworks.known()
             if known.is_asynchronous
+            and known.package != framework.stands_in_for
             and (known.package == framework.package or known.is_used(self._reach))
         ]
         for used in self.used:

@@ -62,6 +62,7 @@ class Server:
             require([*request.get("requires", []), declared.package])
             self.module = load_pickled(request) if "pickled" in request else load_code(request)
         self.framework = declared.open(self.settings["device"], self.settings["tf32"])
+        self.framework.configure(request.get("options", {}))
         if hasattr(self.module, "xbench_synchronize"):
             self.framework.also_wait(self.module.xbench_synchronize)
         return {"load_cpu_ns": time.process_time_ns() - start}
@@ -187,6 +188,7 @@ class Server:
         host = {"host": "juliacall"} if self.code.get("from_python") else {}
         device = self.framework.describe_device()
         peak = self.memory.read(self.job.held_bytes if bound else 0)
+        described["module"] = self.framework.describe_module()
         return {**described, **host, "device": device, "peak_bytes": peak}
 
     def make_input(self, request: Message) -> Message:

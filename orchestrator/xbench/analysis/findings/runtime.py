@@ -45,8 +45,9 @@ def extra_threads(evidence: Evidence, context: Context) -> Finding | None:
     pools = [int(count) for name, count in evidence.policies.items() if name.endswith("_threads")]
     most = max([*pools, evidence.inspection.started_threads])
     # A device's driver has threads of its own, which do none of the computation.
-    # XLA's pool does it in the caller's place.
-    expected = "latency_ns" in evidence.figures or "xla_threads" in evidence.policies
+    # XLA's and IREE's pools do it in the caller's place.
+    hands_off = "xla_threads" in evidence.policies or "iree_threads" in evidence.policies
+    expected = "latency_ns" in evidence.figures or hands_off
     if evidence.first and evidence.first.returns_early:
         return None  # lazy-output says so
     if elsewhere < OTHER_THREADS_SHARE or ((allowed > 1 or expected) and most <= allowed):

@@ -119,6 +119,7 @@ class _Reader:
             outputs=tuple(outputs),
             asides=self.asides(),
             accept=accept,
+            options=self.options(framework),
         )
         return Form(variant, self.mode, devices, self.get("default"))
 
@@ -207,6 +208,18 @@ class _Reader:
                         f'Add framework = "{able[0]}" to the variant.'
                     )
         return traits
+
+    def options(self, framework: FrameworkTraits) -> tuple[tuple[str, str], ...]:
+        with self.at("options"):
+            if (given := self.get("options")) and not framework.options:
+                able = next(name for name, traits in FRAMEWORKS.items() if traits.options)
+                raise XbenchError(
+                    f'this is for framework = "{able}". Add that, or remove this key.'
+                )
+            for name, choice in given.items():
+                known_name(name, list(framework.options), "option")
+                known_name(choice, list(framework.options[name]), name)
+        return tuple(sorted(given.items()))
 
     def precompile(self, language: Language, function: Function) -> bool:
         saved = function.file and function.source is None

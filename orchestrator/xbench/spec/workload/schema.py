@@ -65,6 +65,7 @@ class VariantKeys(Table):
     setup: str | None = None
     prepare: str | None = None
     framework: Framework = "native"
+    options: dict[str, str] = Field(default={})
     compile: bool = False
     precompile: bool = False
     requires: Words = Field(default=[])

@@ -30,6 +30,7 @@ class Framework:
     """
 
     package: str
+    stands_in_for: str | None = None  # a framework whose code it runs, which then runs none itself
     is_asynchronous = False  # even in main memory, so that each call's result is waited for
     synchronize: Callable[[], object] | None = None  # set where calls return before they finish
 
@@ -40,6 +41,9 @@ class Framework:
                 f"only torch and JAX variants run on {device} in Python; add @torch or @jax"
             )
         return cls()
+
+    def configure(self, options: Message) -> None:
+        """Take the variant's `options`."""
 
     @classmethod
     def expect(cls, settings: Message) -> None:
@@ -116,6 +120,14 @@ class Framework:
 
     def describe_declared(self, policies: Message, software: Message) -> None:
         """Add those that matter only where the variant runs on it."""
+
+    def describe_module(self) -> Message:
+        """Metrics of the module that it compiled the function into."""
+        return {}
+
+    def staged(self, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
+        """A call's arguments as the function from `awaited` takes them. This is not timed."""
+        return arguments
 
     def upload(self, array: NDArray[Any]) -> Any:
         raise NotImplementedError

@@ -55,7 +55,7 @@ class Meter(Tracer):
 
 
 def profile_memory(job: Job) -> Message:
-    if describe_compiled(job) or job.framework.package == "jax":
+    if describe_compiled(job) or job.framework.package in ("jax", "iree"):
         return {"stacks": []}  # their allocators keep no count by line
     meter, arguments = Meter(), job.next_arguments()
     with _counting_tensors(meter):
