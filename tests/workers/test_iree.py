@@ -21,7 +21,7 @@ from xbench.spec.workload.loader import load_workload
 from xbench.worker import values
 from xbench.worker.frameworks import iree
 
-pytest.importorskip("iree.runtime", reason="IREE has no wheels for this platform")
+pytest.importorskip("iree.runtime", reason="needs the extra `iree`")
 
 FILE = Path(__file__).with_name("iree_subject.py")
 X = np.linspace(0, 1, 50)
