@@ -45,7 +45,7 @@ def tool_ns(case: Case, variant: Variant, module: Path, inputs: list[str], secon
             module,
             "main",
             inputs,
-            device=variant.options["driver"],
+            device=dict(variant.options)["driver"],
             task_topology_cpu_ids=",".join(map(str, cores)),  # else its workers take any core
             benchmark_min_time=f"{seconds}s",
             time_unit="ns",
@@ -70,10 +70,11 @@ def main() -> None:
             variants = [variant for variant in case.variants if variant.framework == "iree"]
             stablehlo, inputs = network(case, variants[0], folder)
             for variant in variants:
-                if variant.options["driver"] == "local-sync" and case.threads > 1:
+                asked = dict(variant.options)
+                if asked["driver"] == "local-sync" and case.threads > 1:
                     continue
-                if not (module := folder / f"{variant.options['target']}.vmfb").exists():
-                    module.write_bytes(compile_cached(stablehlo, variant.options["target"]).module)
+                if not (module := folder / f"{asked['target']}.vmfb").exists():
+                    module.write_bytes(compile_cached(stablehlo, asked["target"]).module)
                 with looping_alone(case, variant) as loop:
                     turns = [
                         (loop(seconds), tool_ns(case, variant, module, inputs, seconds))

@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -112,7 +113,7 @@ def test_a_module_is_kept_by_its_code_and_target_with_the_time_that_it_took(monk
     assert not iree.compile_cached("b", "native").cached
 
 
-def test_compile_time_and_module_size_reach_json_and_sql(tmp_path):
+def test_compile_time_and_module_size_reach_json_sql_and_the_screen(tmp_path):
     def xbench(*words):
         return subprocess.check_output(
             [sys.executable, "-m", "xbench", *words],
@@ -132,6 +133,7 @@ def test_compile_time_and_module_size_reach_json_and_sql(tmp_path):
     query = f"SELECT variant FROM results WHERE (metrics->>'module_bytes')::DOUBLE = {size}"
     assert size > 1000
     assert "python/iree" in xbench("sql", query)
+    assert re.search(r"python/iree: a module of [\d.]+ kB, compiled in \d", xbench("show"))
 
 
 @pytest.mark.parametrize(

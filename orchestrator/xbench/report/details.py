@@ -97,6 +97,9 @@ def script_split(variant: VariantResult) -> Iterator[str]:
 def other_figures(comparison: Comparison) -> Iterator[str]:
     yield from repayments(comparison)
     for variant in comparison.variants:
+        if module := variant.metrics.get("module_bytes"):
+            took = duration(variant.metrics["module_compile_ns"])
+            yield f"{variant.name}: a module of {size(module)}, compiled in {took}."
         asides = {key[6:]: ns for key, ns in variant.metrics.items() if key.startswith("aside:")}
         if asides and (own := variant.time_ns):
             times = "; ".join(_aside(label, ns, own) for label, ns in asides.items())
