@@ -10,8 +10,8 @@ from xbench.errors import XbenchError
 from xbench.report.site import pages
 from xbench.report.site.build import build_site
 from xbench.report.site.folder import MANIFEST, publish
-from xbench.store.export import restore
 from xbench.store.read import load_run
+from xbench.store.restore import restore
 
 
 def build(tmp_path, *comparisons, db="results.duckdb"):

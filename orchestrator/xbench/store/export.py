@@ -1,8 +1,7 @@
-"""The whole database as a folder of Parquet or CSV files, and such a folder as a database."""
+"""The whole database as a folder of Parquet or CSV files."""
 
 from __future__ import annotations
 
-import glob
 import json
 import os
 from pathlib import Path
@@ -15,16 +14,12 @@ from xbench.files import draft_in, require_regular
 from xbench.messages import Say, to_stderr
 from xbench.store import database, schema
 from xbench.store.read import reading
-from xbench.store.spreadsheet import guard_sql, identifier, literal, unguard_sql
-from xbench.store.text_files import read_text
+from xbench.store.restore import FORMATS, MANIFEST, read_manifest, require_utf8
+from xbench.store.spreadsheet import guard_sql, identifier, literal
 
 Format = Literal["parquet", "csv"]
 
-MANIFEST = "xbench-export.json"
 _ELSEWHERE = "Choose another folder."
-_FORMATS = ("parquet", "csv")
-_CSV_DIALECT = """header = true, auto_detect = false, delim = ',', quote = '"', escape = '"',
-    allow_quoted_nulls = false, max_line_size = 16000000, parallel = false"""
 
 
 def write_csv(connection: duckdb.DuckDBPyConnection, query: str, path: Path) -> int:
@@ -61,14 +56,14 @@ def export(db: Path, folder: Path, kind: Format, say: Say = to_stderr) -> int:
 
 
 def _require_ours(folder: Path, kind: Format) -> None:
-    if folder.is_file() or (folder.suffix[1:].lower() in _FORMATS and not folder.exists()):
+    if folder.is_file() or (folder.suffix[1:].lower() in FORMATS and not folder.exists()):
         raise XbenchError(
             f"An export is a folder of several files, and {folder} names one file. Name a folder, "
             "or for one table: xbench sql 'FROM results' --csv > results.csv"
         )
     if folder.exists() and not folder.is_dir():
         raise XbenchError(f"{folder} is not a folder, so it is left alone. Name a folder.")
-    _require_utf8(folder)
+    require_utf8(folder)
     require_regular(folder / MANIFEST, _ELSEWHERE)
     earlier = _earlier_export(folder)
     for path in earlier:
@@ -78,22 +73,13 @@ def _require_ours(folder: Path, kind: Format) -> None:
         raise XbenchError(f"{taken[0]} exists and is not from an export. {_ELSEWHERE}")
 
 
-def _require_utf8(folder: Path) -> None:
-    try:
-        str(folder.absolute()).encode()
-    except UnicodeError:
-        raise XbenchError(
-            f"DuckDB can't use {folder.absolute()}, since the path is not UTF-8. Rename that part."
-        ) from None
-
-
 def _files(folder: Path, kind: str) -> list[Path]:
     return [folder / f"{name}.{kind}" for name in ("results", *schema.TABLES)]
 
 
 def _earlier_export(folder: Path) -> list[Path]:
     try:
-        return _files(folder, _manifest(folder)[1])
+        return _files(folder, read_manifest(folder)[1])
     except XbenchError:
         return []
 
@@ -120,63 +106,3 @@ def _publish(draft: Path, folder: Path) -> None:
     # The manifest goes first: cut short from here on, the folder is known to be ours and partial.
     for path in sorted(draft.iterdir(), key=lambda path: path.name != MANIFEST):
         path.replace(folder / path.name)
-
-
-def _manifest(folder: Path) -> tuple[int, str, dict[str, int]]:
-    path = folder / MANIFEST
-    try:
-        manifest = json.loads(read_text(path))
-        version, kind, counts = int(manifest["version"]), manifest["format"], dict(manifest["rows"])
-        database.refuse_newer(version, path)
-        if kind not in _FORMATS or version < 1:
-            raise ValueError(kind)
-    except (ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
-        raise XbenchError(f"{path} is truncated or damaged. Export again.") from error
-    return version, kind, counts
-
-
-def restore(folder: Path, db: Path) -> None:
-    """Build a new, up-to-date database from an export, checking that all of it is there."""
-    _require_utf8(folder)
-    version, kind, counts = _manifest(folder)
-    with database.interruptible(), duckdb.connect(db, config=database.OFFLINE) as connection:
-        schema.migrate(connection, 0, version)
-        for (table,) in connection.execute("SHOW TABLES").fetchall():
-            if table.startswith("stored_"):
-                _load(connection, table, folder / f"{table}.{kind}", counts.get(table))
-        schema.migrate(connection, version)
-
-
-def _load(connection: duckdb.DuckDBPyConnection, table: str, path: Path, rows: int | None) -> None:
-    if not path.is_file():
-        raise XbenchError(f"{path} is missing from the export. Copy the whole folder.")
-    source = literal(glob.escape(str(path.absolute())))
-    try:
-        if path.suffix == ".csv":
-            query = _csv_query(path, source, schema.column_types(connection, table))
-        else:
-            query = f"FROM read_parquet({source}, hive_partitioning = false)"
-        found = connection.execute(f"INSERT INTO {table} BY NAME {query}").fetchall()[0][0]
-        if found != rows:
-            raise ValueError(f"it has {found} rows, not {rows}")
-    except (duckdb.Error, ValueError, OSError) as error:
-        cause = database.first_line(error)
-        raise XbenchError(f"{path} is truncated or damaged ({cause}). Export again.") from error
-
-
-def _csv_query(path: Path, source: str, types: dict[str, str]) -> str:
-    with path.open("rb") as file:
-        if file.readline(10_000).decode("utf-8-sig").strip() != ",".join(types):
-            raise ValueError("its columns have changed")
-        file.seek(-1, os.SEEK_END)
-        if file.read() != b"\n":
-            raise ValueError("its last line is cut short")
-    declared = ", ".join(f"{literal(name)}: {literal(kind)}" for name, kind in types.items())
-    columns = ", ".join(
-        f"{unguard_sql(name)} AS {name}" if kind == "VARCHAR" else name
-        for name, kind in zip(map(identifier, types), types.values(), strict=True)
-    )
-    return (
-        f"SELECT {columns} FROM read_csv({source}, columns = {{{declared}}}, "
-        f"hive_partitioning = false, {_CSV_DIALECT})"
-    )

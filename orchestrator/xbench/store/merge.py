@@ -14,7 +14,7 @@ from xbench.errors import XbenchError
 from xbench.files import require_regular
 from xbench.messages import Say, to_stderr
 from xbench.runtimes.scratch import scratch_folder
-from xbench.store import database, export, importers, schema, spool
+from xbench.store import database, importers, restore, schema, spool
 from xbench.store.importers.timing import Foreign, Hints
 from xbench.store.rows import comparison_rows, run_rows, to_json
 from xbench.store.spreadsheet import literal
@@ -63,11 +63,11 @@ def import_files(
 
 def _distinct(paths: Sequence[Path]) -> list[Path]:
     """Any file of an export stands for its whole folder."""
-    ours = {"results", *schema.TABLES, Path(export.MANIFEST).stem}
+    ours = {"results", *schema.TABLES, Path(restore.MANIFEST).stem}
     found: dict[Path, Path] = {}
     for path in paths:
-        part = path.is_file() and path.stem in ours and (path.parent / export.MANIFEST).is_file()
-        if part and (path.suffix in (".csv", ".parquet") or path.name == export.MANIFEST):
+        part = path.is_file() and path.stem in ours and (path.parent / restore.MANIFEST).is_file()
+        if part and (path.suffix in (".csv", ".parquet") or path.name == restore.MANIFEST):
             path = path.parent
         found.setdefault(Path(os.path.realpath(path)), path)
     return list(found.values())
@@ -75,12 +75,12 @@ def _distinct(paths: Sequence[Path]) -> list[Path]:
 
 def _open(path: Path, db: Path, hints: Hints, scratch: Path) -> _Source:
     if path.is_dir():
-        if not (path / export.MANIFEST).is_file():
+        if not (path / restore.MANIFEST).is_file():
             raise XbenchError(
-                f"{path} has no {export.MANIFEST}, so it is not from `xbench export`. "
+                f"{path} has no {restore.MANIFEST}, so it is not from `xbench export`. "
                 "To import files that are in it, name them."
             )
-        export.restore(path, scratch)
+        restore.restore(path, scratch)
         return _Source(path, "xbench export", db=scratch)
     require_regular(path, "Save the results in a file, and name that.")
     if db.exists() and path.exists() and path.samefile(db):

@@ -15,6 +15,7 @@ import duckdb
 
 from xbench.errors import XbenchError
 from xbench.store import database, schema
+from xbench.store.restore import as_database
 from xbench.store.views import VIEWS
 
 _NUMBERS = re.compile(r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\(.*\)|BIGNUM")
@@ -95,7 +96,7 @@ def _finite(text: str) -> float | None:
 @contextmanager
 def ask(db: Path, query: str) -> Iterator[Answer]:
     # Read-only alone still allows COPY … TO, and a large sort would spill beside the database.
-    with database.connect(db, temp_directory="") as connection:
+    with as_database(db) as file, database.connect(file, temp_directory="") as connection:
         if connection.execute("SELECT NOT current_setting('lock_configuration')").fetchall()[0][0]:
             connection.execute("SET enable_external_access = false; SET lock_configuration = true")
         try:

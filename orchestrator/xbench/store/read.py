@@ -15,6 +15,7 @@ from xbench.messages import Say, to_stderr
 from xbench.model.results import Comparison, Run, Slice
 from xbench.store import database, schema, spool
 from xbench.store.database import fetch
+from xbench.store.restore import as_database
 from xbench.store.rows import LISTS, Row, Rows, comparisons_from, run_from
 from xbench.store.write import newest_of
 
@@ -33,7 +34,7 @@ def reading(db: Path, say: Say = to_stderr) -> Iterator[duckdb.DuckDBPyConnectio
 
 @contextmanager
 def _up_to_date(db: Path, patience_s: float | None = None) -> Iterator[duckdb.DuckDBPyConnection]:
-    with database.connect(db, patience_s=patience_s) as connection:
+    with as_database(db) as file, database.connect(file, patience_s=patience_s) as connection:
         if schema.stored_version(connection) == schema.current_version():
             yield connection
             return

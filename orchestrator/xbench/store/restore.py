@@ -1,0 +1,103 @@
+"""A folder from `xbench export`, as a database."""
+
+from __future__ import annotations
+
+import glob
+import json
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+
+from xbench.errors import XbenchError
+from xbench.store import database, schema
+from xbench.store.spreadsheet import identifier, literal, unguard_sql
+from xbench.store.text_files import read_text
+
+MANIFEST = "xbench-export.json"
+FORMATS = ("parquet", "csv")
+_CSV_DIALECT = """header = true, auto_detect = false, delim = ',', quote = '"', escape = '"',
+    allow_quoted_nulls = false, max_line_size = 16000000, parallel = false"""
+
+
+@contextmanager
+def as_database(db: Path) -> Iterator[Path]:
+    """`db` itself, or a passing copy if it is an export. For commands that only read."""
+    if not os.path.lexists(db / MANIFEST):
+        yield db
+        return
+    with tempfile.TemporaryDirectory() as scratch:
+        restore(db, copy := Path(scratch, "export.duckdb"))
+        yield copy
+
+
+def require_utf8(folder: Path) -> None:
+    try:
+        str(folder.absolute()).encode()
+    except UnicodeError:
+        raise XbenchError(
+            f"DuckDB can't use {folder.absolute()}, since the path is not UTF-8. Rename that part."
+        ) from None
+
+
+def read_manifest(folder: Path) -> tuple[int, str, dict[str, int]]:
+    path = folder / MANIFEST
+    try:
+        manifest = json.loads(read_text(path))
+        version, kind, counts = int(manifest["version"]), manifest["format"], dict(manifest["rows"])
+        database.refuse_newer(version, path)
+        if kind not in FORMATS or version < 1:
+            raise ValueError(kind)
+    except (ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
+        raise XbenchError(f"{path} is truncated or damaged. Export again.") from error
+    return version, kind, counts
+
+
+def restore(folder: Path, db: Path) -> None:
+    """Build a new, up-to-date database from an export, checking that all of it is there."""
+    require_utf8(folder)
+    version, kind, counts = read_manifest(folder)
+    with database.interruptible(), duckdb.connect(db, config=database.OFFLINE) as connection:
+        schema.migrate(connection, 0, version)
+        for (table,) in connection.execute("SHOW TABLES").fetchall():
+            if table.startswith("stored_"):
+                _load(connection, table, folder / f"{table}.{kind}", counts.get(table))
+        schema.migrate(connection, version)
+
+
+def _load(connection: duckdb.DuckDBPyConnection, table: str, path: Path, rows: int | None) -> None:
+    if not path.is_file():
+        raise XbenchError(f"{path} is missing from the export. Copy the whole folder.")
+    source = literal(glob.escape(str(path.absolute())))
+    try:
+        if path.suffix == ".csv":
+            query = _csv_query(path, source, schema.column_types(connection, table))
+        else:
+            query = f"FROM read_parquet({source}, hive_partitioning = false)"
+        found = connection.execute(f"INSERT INTO {table} BY NAME {query}").fetchall()[0][0]
+        if found != rows:
+            raise ValueError(f"it has {found} rows, not {rows}")
+    except (duckdb.Error, ValueError, OSError) as error:
+        cause = database.first_line(error)
+        raise XbenchError(f"{path} is truncated or damaged ({cause}). Export again.") from error
+
+
+def _csv_query(path: Path, source: str, types: dict[str, str]) -> str:
+    with path.open("rb") as file:
+        if file.readline(10_000).decode("utf-8-sig").strip() != ",".join(types):
+            raise ValueError("its columns have changed")
+        file.seek(-1, os.SEEK_END)
+        if file.read() != b"\n":
+            raise ValueError("its last line is cut short")
+    declared = ", ".join(f"{literal(name)}: {literal(kind)}" for name, kind in types.items())
+    columns = ", ".join(
+        f"{unguard_sql(name)} AS {name}" if kind == "VARCHAR" else name
+        for name, kind in zip(map(identifier, types), types.values(), strict=True)
+    )
+    return (
+        f"SELECT {columns} FROM read_csv({source}, columns = {{{declared}}}, "
+        f"hive_partitioning = false, {_CSV_DIALECT})"
+    )
