@@ -1,15 +1,20 @@
-"""Saves a picture of a page of the site, as the README shows it. Needs playwright and Chromium.
+"""Saves the README's picture: the site of the published export. Needs playwright and Chromium.
 
-python benchmarks/site_screenshot.py site/index.html docs/site.png
+Given a page and a picture, it takes that page instead.
 """
 
 import argparse
 import os
 import shutil
+import tempfile
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
+from xbench.report.site.build import build_site
+from xbench.store.merge import import_files
+
+ROOT = Path(__file__).resolve().parent.parent
 QUIET = [
     "--disable-gpu",
     "--disable-quic",
@@ -40,27 +45,42 @@ def wait_for_charts(page):
     )
 
 
+def save_picture(address, picture, width, height, dark=False):
+    """Down to the end of the first summary, or of the last whole row of it within `height`."""
+    with sync_playwright() as playwright:
+        page = launch(playwright).new_page(
+            viewport={"width": width, "height": 800},
+            color_scheme="dark" if dark else "light",
+            device_scale_factor=1.5,
+        )
+        page.goto(address.resolve().as_uri())
+        wait_for_charts(page)
+        first = page.locator(".pool").first
+        rows = first.or_(first.locator(".role-mark.mark-rule").first.locator("line"))
+        bottoms = rows.evaluate_all("all => all.map(one => one.getBoundingClientRect().bottom)")
+        bottom = max((end for end in bottoms if end < height), default=800)
+        area = {"x": 0, "y": 0, "width": width, "height": bottom + 11}
+        page.screenshot(path=picture, full_page=True, clip=area)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("page", type=Path)
-    parser.add_argument("picture", type=Path)
+    parser.add_argument("page", type=Path, nargs="?")
+    parser.add_argument("picture", type=Path, nargs="?", default=ROOT / "docs" / "site.png")
+    parser.add_argument("--export", type=Path, default=ROOT / "results" / "catalogue")
     parser.add_argument("--width", type=int, default=1100)
+    parser.add_argument("--height", type=int, default=1400, help="the most, in pixels")
     parser.add_argument("--dark", action="store_true")
     options = parser.parse_args()
     if not find_chromium():
         parser.error("there is no Chromium on PATH")
-    with sync_playwright() as playwright:
-        page = launch(playwright).new_page(
-            viewport={"width": options.width, "height": 800},
-            color_scheme="dark" if options.dark else "light",
-            device_scale_factor=1.5,
-        )
-        page.goto(options.page.resolve().as_uri())
-        wait_for_charts(page)
-        # Down to the end of the first summary, where the page has one.
-        bottom = page.evaluate("document.querySelector('.pool')?.getBoundingClientRect().bottom")
-        area = {"x": 0, "y": 0, "width": options.width, "height": (bottom or 800) + 14}
-        page.screenshot(path=options.picture, full_page=True, clip=area)
+    if not (options.page or options.export).exists():
+        parser.error(f"there is no {options.page or options.export}")
+    with tempfile.TemporaryDirectory() as scratch:
+        if not (page := options.page):
+            import_files(db := Path(scratch, "catalogue.duckdb"), [options.export])
+            page = build_site(db, Path(scratch, "site"))
+        save_picture(page, options.picture, options.width, options.height, options.dark)
 
 
 if __name__ == "__main__":

@@ -1,29 +1,20 @@
 """The site and saved charts, in headless Chromium."""
 
 import re
-import runpy
 import threading
-from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
 import made_up
+from browsing import DOTS, answers
 from made_up import comparison, finding, machine, source, variant
 from xbench.report.charts.figure import save_chart
 from xbench.report.site.build import build_site
 from xbench.store.selftests import save_selftest
 
-sync_api = pytest.importorskip("playwright.sync_api", reason="needs playwright")
-SCRIPT = Path(__file__).parents[2] / "benchmarks" / "site_screenshot.py"
-chromium = SimpleNamespace(**runpy.run_path(str(SCRIPT)))
-pytestmark = pytest.mark.skipif(not chromium.find_chromium(), reason="needs Chromium on PATH")
-
 MARKUP = "</script><!--<img src=x onerror=\"document.title='ran'\">{{7*7}}$title"
-DOTS = ".role-mark.mark-symbol path"
 
 
 def with_ratio(workload, ratio, **fields):
@@ -87,38 +78,6 @@ def served(site):
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}/project/bench"
         server.shutdown()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_api.sync_playwright() as playwright:
-        yield chromium.launch(playwright)
-
-
-@pytest.fixture
-def visit(browser, site):
-    """Opens a page. Any complaint in the console, or request outside the site, fails the test."""
-
-    @contextmanager
-    def opened(path, base=None, **options):
-        base, trouble = base or site.as_uri(), []
-        outside = re.compile(f"^(?!{re.escape(base)}/)")
-        with browser.new_context(**options) as context:
-            page = context.new_page()
-            page.route(outside, lambda route: (trouble.append(route.request.url), route.abort()))
-            page.on("console", lambda message: trouble.append(message.text))
-            page.on("pageerror", trouble.append)
-            page.goto(f"{base}/{path}")
-            chromium.wait_for_charts(page)
-            yield page
-        assert trouble == []
-
-    return opened
-
-
-def answers(page):
-    chromium.wait_for_charts(page)
-    return sorted(text.strip() for text in page.locator(".answer").all_text_contents())
 
 
 @pytest.mark.parametrize("over_http", [False, True], ids=["file", "sub-path"])

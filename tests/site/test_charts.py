@@ -142,3 +142,10 @@ def test_an_axis_holds_its_values_and_has_a_few_ticks(values):
     assert low < min(values) <= max(values) < high
     assert 2 <= len(ticks) <= 6
     assert low <= ticks[0] < ticks[-1] <= high
+
+
+def test_a_script_is_timed_per_run_and_an_axis_gets_no_curve(tmp_path):
+    cases = [made_up.comparison(mode="script", params={"axis": axis}) for axis in (1, 2)]
+    words, kinds = drawn(cases, tmp_path)
+    assert "time per run" in words and "time per call" not in words
+    assert kinds.count("point") == 0

@@ -2,7 +2,7 @@
 
 import pytest
 
-from made_up import comparison, finding, machine, variant
+from made_up import comparison, finding, machine, source, variant
 from xbench.analysis.ranking import head_to_head
 from xbench.report.site.case_view import break_even_text
 from xbench.report.site.catalogue import workloads_of
@@ -145,3 +145,34 @@ def test_break_even_counts_the_calls_that_repay_the_first(time_ns, first_call_ns
     baseline = variant("python/numpy", 200, first_call_ns=200)
     one = comparison(variants=[baseline, variant("julia/f", time_ns, first_call_ns=first_call_ns)])
     assert break_even_text(one.variants[1], one.variants[0]) == words
+
+
+def test_a_quick_run_takes_neither_the_page_nor_the_address_of_a_full_ad_hoc_one():
+    full, quick = comparison(adhoc=True), comparison(adhoc=True, replicates=1)
+    (before,), (after,) = workloads_of([full]), workloads_of([full, quick])
+    assert (after.path, after.featured.path) == (before.path, before.featured.path)
+    assert after.featured.comparison is full
+
+
+@pytest.mark.parametrize(
+    ("later", "text", "left"),
+    [
+        ({}, "mended", 0),
+        ({"replicates": 1}, "mended", 0),
+        ({"params": {"n": 5}}, "mended", 0),
+        ({"params": {"n": 5}}, "wrong", 1),
+        ({"checked": False}, "wrong", 1),
+        ({"mode": "gradient"}, "mended", 1),
+    ],
+)
+def test_a_wrong_answer_leaves_the_card_once_it_is_mended_and_measured(later, text, left):
+    wrong = variant(status="wrong-output", source=source("wrong"))
+    old = comparison(variants=[variant("python/numpy"), variant("python/torch"), wrong])
+    new = comparison(variants=[variant("python/numpy"), variant(source=source(text))], **later)
+    assert workloads_of([old, new])[0].absences["wrong-output"] == left
+
+
+def test_a_choice_is_held_fixed_while_a_size_is_swept():
+    grid = [comparison(params={"n": n, "dim": dim}) for n in (10, 100) for dim in (1, 2, 3)]
+    panels = scaling(workloads_of(grid)[0].entries, NAMES)
+    assert [panel["title"] for panel in panels] == ["Time against n"] * 3

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from xbench.analysis.history import joint_spread
 from xbench.analysis.ranking import head_to_head
 from xbench.analysis.standing import attempted
-from xbench.analysis.sweeps import Sweep, sweeps_in
+from xbench.analysis.sweeps import Sweep, size_sweeps, sweeps_in
 from xbench.model.results import Comparison, VariantResult
 
 # A whole-number parameter that stays below this is a choice, such as an axis, and not a size.
@@ -36,6 +36,21 @@ class Lead(NamedTuple):
 def sweep_facts(comparisons: Sequence[Comparison]) -> list[Facts]:
     """An entry for each run of cases that differ in one numeric parameter, or in threads, alone."""
     return [_facts(sweep) for sweep in sweeps_in(comparisons)]
+
+
+def scaling_sweeps(comparisons: Sequence[Comparison]) -> list[Sweep]:
+    """The sweeps of sizes. A parameter that is a choice is held fixed in each."""
+    sizes = {
+        name
+        for one in comparisons
+        for name, value in one.params.items()
+        if not isinstance(value, int) or abs(value) >= SMALLEST_SIZE
+    }
+    groups: dict[str, list[Comparison]] = {}
+    for one in comparisons:
+        choices = sorted((name, value) for name, value in one.params.items() if name not in sizes)
+        groups.setdefault(str(choices), []).append(one)
+    return [sweep for group in groups.values() for sweep in size_sweeps(group)]
 
 
 def curves_of(sweep: Sweep) -> dict[str, list[Point]]:

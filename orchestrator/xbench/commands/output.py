@@ -23,8 +23,10 @@ def check_chart(path: Path | None) -> None:
         figure.check_chart_path(path)
 
 
-def save_chart(comparisons: Sequence[Comparison], path: Path | None) -> None:
+def save_chart(
+    comparisons: Sequence[Comparison], path: Path | None, suite: str | None = None
+) -> None:
     if path and comparisons:
         from xbench.report.charts import figure
 
-        figure.save_chart(comparisons, path)
+        figure.save_chart(comparisons, path, suite)

@@ -33,5 +33,5 @@ def run_suite(
         print_lines(["", *suite_run.closing_lines(plan.suite, outcome)])
     if outcome.interrupted:
         to_stderr(f"To go on: {command if resume else f'{command} --resume'}")
-    save_chart(outcome.comparisons, chart)
+    save_chart(outcome.comparisons, chart, plan.suite.name)
     return outcome

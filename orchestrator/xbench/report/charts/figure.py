@@ -1,4 +1,4 @@
-"""`--chart FILE`: one Altair chart of a case or a sweep, saved without the network."""
+"""`--chart FILE`: one Altair chart of a case, a sweep or a suite, saved without the network."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ import altair as alt
 import vl_convert
 
 from xbench.analysis.ranking import why_not_comparable
+from xbench.analysis.scaling import scaling_sweeps
 from xbench.analysis.standing import caveats
 from xbench.analysis.sweeps import Sweep, size_sweeps, thread_sweeps
 from xbench.errors import XbenchError
@@ -23,6 +24,7 @@ from xbench.model.labels import Axes, axes_of, common_ground
 from xbench.model.results import Comparison
 from xbench.report.charts import labels, marks, rows
 from xbench.report.charts.scales import Row, key_for, position_ruler, value_ruler
+from xbench.report.charts.summary import summary_chart
 from xbench.units import plural
 
 SUFFIXES = (".html", ".svg", ".png")
@@ -59,11 +61,14 @@ def check_chart_path(path: str | Path) -> None:
         raise _unwritable(path, error) from error
 
 
-def save_chart(comparisons: Sequence[Comparison], path: str | Path) -> None:
-    """Writes `chart_for(comparisons)` in the format that the suffix names."""
+def save_chart(
+    comparisons: Sequence[Comparison], path: str | Path, suite: str | None = None
+) -> None:
+    """Writes a suite's summary, else `chart_for(comparisons)`, in the suffix's format."""
     check_chart_path(path)
     path = Path(path).expanduser()
-    spec = chart_for(comparisons).to_dict(validate=False)
+    summary = summary_chart(comparisons, suite) if suite else None
+    spec = (summary or chart_for(comparisons)).to_dict(validate=False)
     try:
         path.write_bytes(_rendered(spec, path.suffix.lower()))
     except OSError as error:
@@ -74,7 +79,9 @@ def chart_for(comparisons: Sequence[Comparison]) -> alt.VConcatChart:
     """Curves for what was swept, and times and ratios for every other case. Nothing is pooled."""
     if not comparisons:
         raise XbenchError("There is nothing to chart, since no case was measured.")
-    sizes, threads = size_sweeps(comparisons), thread_sweeps(comparisons)
+    # Three small numbers may be sizes that the user chose, but two make no curve.
+    sizes = scaling_sweeps(comparisons) or [s for s in size_sweeps(comparisons) if s.points[2:]]
+    threads = thread_sweeps(comparisons)
     on_curves = {id(comparison) for sweep in sizes for _, comparison in sweep.points}
     cases = [comparison for comparison in comparisons if id(comparison) not in on_curves]
     figure = _Figure(comparisons)
@@ -109,7 +116,7 @@ class _Figure:
             _panels(names, cases, rows.time_rows),
             _panels(names, cases, rows.ratio_rows),
         )
-        left = marks.dots(value_ruler(times), "time", "time per call")
+        left = marks.dots(value_ruler(times), "time", labels.time_title(cases))
         right = marks.dots(value_ruler(ratios, [1]), "ratio", _ratio_title(cases))
         pair = (self._facets(left, times, 1), self._facets(right, ratios, 1))
         self.sections.append(alt.hconcat(*(c.resolve_scale(y="independent") for c in pair)))
@@ -120,9 +127,9 @@ class _Figure:
         ratios = _panels(names, sweeps, rows.ratio_curves)
         ruler, key = position_ruler(times), key_for(times)
         x = marks.swept(ruler, printable(sweeps[0].axis), log=ruler.domain[0] > 0)
-        title = _ratio_title([sweep.points[0][1] for sweep in sweeps])
-        left = marks.curves(x, value_ruler(times), key, "time", "time per call")
-        right = marks.curves(x, value_ruler(ratios, [1]), key, "ratio", title)
+        firsts = [sweep.points[0][1] for sweep in sweeps]
+        left = marks.curves(x, value_ruler(times), key, "time", labels.time_title(firsts))
+        right = marks.curves(x, value_ruler(ratios, [1]), key, "ratio", _ratio_title(firsts))
         self.sections.append(
             alt.hconcat(self._facets(left, times, 1), self._facets(right, ratios, 1))
         )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import altair as alt
 
@@ -22,7 +22,9 @@ _LABELS: dict[Unit, str] = {
         "datum.value == 1 ? 'equal' : format(max(datum.value, 1 / datum.value), ',.3~r') + '×'"
     ),
 }
+_APART: dict[str, Any] = {"labelOverlap": "greedy", "labelSeparation": 8}
 ROW_HEIGHT = 30
+EITHER_WAY = "← Julia faster   ·   Python faster →"
 
 CONFIG: dict[str, Any] = {
     "view": {"stroke": None},
@@ -38,10 +40,10 @@ CONFIG: dict[str, Any] = {
         "titlePadding": 9,
         "gridColor": "#e6e8ec",
     },
-    "axisYDiscrete": {"labelLimit": 260, "labelPadding": 12, "grid": True, "gridDash": [2, 3]},
+    "axisYDiscrete": {"labelLimit": 0, "labelPadding": 12, "grid": True, "gridDash": [2, 3]},
     "legend": {
         "labelFontSize": 12,
-        "labelLimit": 300,
+        "labelLimit": 0,
         "symbolSize": 90,
         "orient": "top",
         "columns": 5,
@@ -50,13 +52,22 @@ CONFIG: dict[str, Any] = {
     "concat": {"spacing": 36},
     "header": {"labelFontSize": 12, "labelFontWeight": "bold", "labelLimit": 520},
     "title": {"anchor": "start", "fontSize": 16, "subtitleFontSize": 12, "offset": 16},
-    "style": {"figure": {"align": "left", "dx": 12, "fontSize": 12}},
+    "style": {
+        "figure": {"align": "left", "dx": 12, "fontSize": 12},
+        "guide": {"color": "#e6e8ec"},
+    },
 }
 
 
-def dots(ruler: Ruler, unit: Unit, title: str, boxes: bool = False) -> alt.LayerChart:
-    """A row for each label: a dot with its interval, and the figure or its absence in words."""
-    rows = alt.Chart().encode(y=alt.Y("label:N", sort=None, title=None))
+def dots(
+    ruler: Ruler, unit: Unit, title: str, boxes: bool = False, stacked: bool = False
+) -> alt.LayerChart:
+    """A row for each label: a dot with its interval, and the figure or its absence in words.
+
+    With `stacked`, the site's layout.js has placed the rows, and their words above them.
+    """
+    y = alt.value(alt.ExprRef("datum.y")) if stacked else alt.Y("label:N", sort=None, title=None)
+    rows = alt.Chart().encode(y=y)
     marks = rows.encode(color=alt.Color("colour:N", scale=None), tooltip=_tooltip())
     scale, axis = _log_scale(ruler), _axis(ruler, unit, title)
     nudge = alt.ExprRef("datum.nudge || 0")  # spreads the cases that share a row
@@ -65,9 +76,8 @@ def dots(ruler: Ruler, unit: Unit, title: str, boxes: bool = False) -> alt.Layer
         return alt.X(f"{field}:Q", scale=scale, axis=axis)
 
     # The words come first since only they have every row, and so they set the rows' order.
-    words = rows.transform_filter("!datum.quiet").mark_text(style="figure")
     layers = [
-        words.encode(x=alt.value("width"), text="text:N"),
+        _words_above(rows) if stacked else _words_beside(rows),
         marks.mark_rule(strokeWidth=2, yOffset=nudge).encode(x("low"), x2="high:Q"),
     ]
     caps = marks.transform_filter("!datum.quiet").mark_tick(size=13, thickness=1.25, opacity=1)
@@ -78,14 +88,20 @@ def dots(ruler: Ruler, unit: Unit, title: str, boxes: bool = False) -> alt.Layer
         # A bar mark starts from 0, which a log axis lacks, so these are thick rules from 1.
         bars = marks.transform_filter("!datum.quiet").mark_rule(strokeWidth=9, opacity=0.3)
         layers.insert(1, bars.encode(x("value"), x2=alt.datum(1)))
-        layers.append(_once().mark_rule(color=NEUTRAL).encode(x=alt.datum(1)))
+        layers.append(_equal(rows, stacked).encode(x=alt.datum(1)))
     size = alt.ExprRef("datum.quiet ? 30 : 50")
     layers.append(marks.mark_circle(size=size, opacity=1, yOffset=nudge).encode(x("value")))
     return alt.LayerChart(layer=layers).properties(width=300, height=alt.Step(ROW_HEIGHT))
 
 
 def curves(
-    x: alt.X, ruler: Ruler, key: Key, unit: Unit, title: str, ideal: bool = False
+    x: alt.X,
+    ruler: Ruler,
+    key: Key,
+    unit: Unit,
+    title: str,
+    ideal: bool = False,
+    legend_label: str = "datum.label",
 ) -> alt.LayerChart:
     """A line for each variant with its interval as a band. `ideal` adds perfect scaling."""
 
@@ -95,7 +111,7 @@ def curves(
     def look(choices: list[Any]) -> alt.Scale:
         return alt.Scale(domain=key.names, range=choices)
 
-    legend = alt.Legend(title=None, symbolOpacity=1, symbolStrokeWidth=0)
+    legend = alt.Legend(title=None, symbolOpacity=1, symbolStrokeWidth=0, labelExpr=legend_label)
     base = alt.Chart().encode(x, color=alt.Color("label:N", scale=look(key.colours), legend=legend))
     layers = [
         base.mark_area(opacity=0.2).encode(y("low"), y2="high:Q"),
@@ -122,7 +138,7 @@ def swept(ruler: Ruler, title: str, log: bool = True) -> alt.X:
     return alt.X(
         "x:Q",
         scale=alt.Scale(type="log" if log else "linear", domain=ruler.domain, padding=12),
-        axis=alt.Axis(values=ruler.ticks, labelExpr=label, title=title, labelOverlap="greedy"),
+        axis=alt.Axis(values=ruler.ticks, labelExpr=label, title=title, **_APART),
     )
 
 
@@ -134,12 +150,35 @@ def dated() -> alt.X:
     return alt.X(
         "x:T",
         scale=alt.Scale(type="utc", padding=12),
-        axis=alt.Axis(title="measured (UTC)", tickCount=5, labelOverlap="greedy", labelExpr=label),
+        axis=alt.Axis(title="measured (UTC)", tickCount=5, labelExpr=label, **_APART),
     )
 
 
-def _once() -> alt.Chart:
-    return alt.Chart().transform_aggregate(rows="count()")
+def _words_beside(rows: alt.Chart) -> alt.Chart:
+    words = rows.transform_filter("!datum.quiet").mark_text(style="figure")
+    return cast(alt.Chart, words.encode(x=alt.value("width"), text="text:N"))
+
+
+def _words_above(rows: alt.Chart) -> alt.LayerChart:
+    guides = rows.transform_filter("datum.label && !datum.quiet").mark_rule(style="guide")
+    words = rows.transform_filter("datum.words").mark_text(
+        align=alt.ExprRef("datum.align"),
+        fontSize=alt.ExprRef("datum.faint ? 11 : 12"),
+        opacity=alt.ExprRef("datum.faint ? 0.85 : 1"),
+    )
+    side = alt.value(alt.ExprRef("datum.align == 'left' ? 0 : width"))
+    lines = guides.encode(x=alt.value(0), x2=alt.value("width"))
+    return alt.LayerChart(layer=[lines, words.encode(x=side, text="words:N")])
+
+
+def _equal(rows: alt.Chart, stacked: bool) -> alt.Chart:
+    """The line at a ratio of 1. Where words stand between the rows, it does not cross them."""
+    if stacked:
+        each = rows.transform_filter("datum.label && !datum.quiet")
+        line = each.mark_tick(color=NEUTRAL, orient="vertical", size=18, opacity=1)
+    else:
+        line = alt.Chart().transform_aggregate(rows="count()").mark_rule(color=NEUTRAL)
+    return cast(alt.Chart, line)
 
 
 def _log_scale(ruler: Ruler) -> alt.Scale:
@@ -152,8 +191,9 @@ def _axis(ruler: Ruler, unit: Unit, title: str) -> alt.Axis:
         labelExpr=_LABELS[unit],
         title=title,
         labelFlush=False,
-        labelOverlap=False,
         grid=True,
+        # Dropping labels from one end would make an axis that is centred on 1 lopsided.
+        **({"labelOverlap": False} if unit == "either way" else _APART),
     )
 
 

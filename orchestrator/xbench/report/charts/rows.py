@@ -13,7 +13,7 @@ from xbench.analysis.scaling import speedup
 from xbench.analysis.sweeps import Sweep
 from xbench.messages import printable
 from xbench.model.results import Comparison, VariantResult
-from xbench.report.charts.labels import ratio_text
+from xbench.report.charts.labels import ratio_text, variant_label
 from xbench.report.charts.scales import Row, colour
 from xbench.units import duration
 
@@ -24,7 +24,11 @@ def row(
     value: float | None = None,
     interval: tuple[float, float] | None = None,
 ) -> Row:
-    made: Row = {"label": printable(variant.name), "colour": colour(variant.language), "text": text}
+    made: Row = {
+        "label": printable(variant_label(variant)),
+        "colour": colour(variant.language),
+        "text": text,
+    }
     if value is not None and 0 < value < math.inf:
         made["value"] = _rounded(value)
         if interval and 0 < interval[0] <= interval[1] < math.inf:

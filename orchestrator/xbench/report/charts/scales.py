@@ -76,3 +76,15 @@ def log_ticks(low: float, high: float) -> list[float]:
             return ticks
     stride = math.ceil(len(ticks) / 6)
     return [tick for tick in ticks if round(math.log10(tick)) % stride == 0]
+
+
+def ladders() -> list[Ruler]:
+    """Axes centred on 1, narrowest first. A chart takes the first that holds its data."""
+    steps: list[tuple[float, list[float]]]
+    steps = [(1.5, [1.2, 1.4]), (2.2, [1.5, 2]), (3.4, [1.5, 3]), (6, [2, 5]), (12, [3, 10])]
+    steps += [(36, [5, 25]), (130, [10, 100]), (400, [10, 100]), (1500, [10, 100, 1000])]
+    steps += [(2 * 10**power, [math.sqrt(10**power), 10**power]) for power in (4, 6, 12)]
+    return [
+        Ruler([1 / reach, reach], sorted([1, *ticks, *(1 / tick for tick in ticks)]))
+        for reach, ticks in steps
+    ]

@@ -13,7 +13,7 @@ from xbench.report.charts.figure import vega_scripts
 from xbench.report.charts.labels import script_json
 from xbench.report.site import figures
 from xbench.report.site.downloads import write_downloads
-from xbench.report.site.folder import FOLDERS, check_folder, publish
+from xbench.report.site.folder import FOLDERS, check_folder, publish, published_in
 from xbench.report.site.pages import Pages
 from xbench.report.site.stored import Stored, load
 from xbench.store.database import DatabaseMissing
@@ -34,10 +34,14 @@ def build_site(
     try:
         check_folder(folder)
         with draft_in(Path(tempfile.gettempdir())) as scratch:
+            choice = ""
             if selection:  # pages and downloads then have no way to show any other result
-                copy_subset(db, scratch / "chosen.duckdb", selection, say)
-                db = scratch / "chosen.duckdb"
-            _draft(db, scratch / "site", title, say)
+                # Making a database locks its folder, and the draft's own is locked already.
+                chosen = scratch / "chosen" / "results.duckdb"
+                left_out, db = copy_subset(db, chosen, selection, say), chosen
+                choice = f"This site holds only the results of {selection}"
+                choice += f", and leaves out {plural(left_out, 'other')}." if left_out else "."
+            _draft(db, scratch / "site", title, choice, published_in(folder), say)
             publish(scratch / "site", folder)
     except OSError as error:
         raise XbenchError(
@@ -46,7 +50,7 @@ def build_site(
     return folder / "index.html"
 
 
-def _draft(db: Path, draft: Path, title: str, say: Say) -> None:
+def _draft(db: Path, draft: Path, title: str, choice: str, published: set[str], say: Say) -> None:
     for name in FOLDERS:
         (draft / name).mkdir(parents=True)
     stored = _read(db, say)
@@ -55,7 +59,8 @@ def _draft(db: Path, draft: Path, title: str, say: Say) -> None:
     else:
         say(f"There are no results in {db} yet, so the site only says what to run.")
     downloads = write_downloads(db, draft, say) if stored.comparisons else []
-    for page in Pages(stored, title).all(downloads):
+    for page in Pages(stored, title, published).all(downloads, choice):
+        (draft / page.path).parent.mkdir(exist_ok=True)
         (draft / page.path).write_text(page.html, encoding="utf-8", errors="replace")
     _write_assets(draft / "assets")
 

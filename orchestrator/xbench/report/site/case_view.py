@@ -7,13 +7,20 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from xbench.analysis.history import series_of, steps_of
-from xbench.analysis.ranking import break_even, why_not_comparable
+from xbench.analysis.overall import only_plain
+from xbench.analysis.ranking import (
+    EFFORT_TITLES,
+    HeadToHead,
+    break_even,
+    effort_of,
+    why_not_comparable,
+)
 from xbench.analysis.standing import caveats
 from xbench.analysis.summary import about
 from xbench.model.labels import scalar
 from xbench.model.results import Comparison, VariantResult
 from xbench.report.charts import rows
-from xbench.report.charts.labels import ratio_text
+from xbench.report.charts.labels import best_text, error_text, ratio_text, time_title
 from xbench.report.site import figures
 from xbench.report.site.catalogue import Entry
 from xbench.report.site.explanation_view import explanation_view
@@ -29,6 +36,7 @@ from xbench.report.site.tables import (
     time_cell,
     variant_line,
 )
+from xbench.units import plural
 
 HISTORY_LIMIT = 100  # results shown for one case; the download has them all
 
@@ -44,8 +52,12 @@ def case_view(entry: Entry, stored: Stored) -> dict[str, Any]:
         "entry": entry,
         "comparison": one,
         "run": stored.runs.get(one.comparison_id),
-        "times": figures.dots("times", rows.time_rows(one), f"{_statistic(one).lower()} per call"),
+        "times": figures.dots(
+            "times", rows.time_rows(one), time_title([one], _statistic(one).lower())
+        ),
         "ratios": figures.dots("ratios", ratios, f"time ÷ {one.baseline}"),
+        "answers": _answers(entry),
+        "replicates": _replicates(one),
         "results": _results(one),
         "absent": [variant for variant in one.variants if variant.status != "ok"],
         "findings": [(v, finding) for v in one.variants for finding in v.findings],
@@ -53,7 +65,7 @@ def case_view(entry: Entry, stored: Stored) -> dict[str, Any]:
         "metrics": _metrics(timed),
         "memory": _memory(timed),
         "settings": _settings(timed),
-        **_distribution(timed, stored.spreads.get(one.comparison_id, {})),
+        **_distribution(one, timed, stored.spreads.get(one.comparison_id, {})),
         **_first_calls(one, timed),
         **_history(entry.history, stored),
     }
@@ -75,29 +87,67 @@ def _statistic(one: Comparison) -> str:
     return "Time" if one.imported_from else "Mean time"
 
 
+def _answers(entry: Entry) -> Table:
+    """Each language's best, for each effort. Where none is declared the sentence says it all."""
+
+    def line(match: HeadToHead) -> Line:
+        bests = [best_text(best) if best else "" for best in (match.julia, match.python)]
+        learned = f"Left out: learned input in {' and '.join(match.learned)}" * bool(match.learned)
+        title = EFFORT_TITLES[match.effort or "plain"].capitalize()
+        return Line(title, [match.text, *bests, learned], match.winner)
+
+    lines = [line(m) for _, m in entry.answers if m.effort or (m.learned and not entry.tags)]
+    if lines and only_plain(entry.comparison):
+        names = ", ".join(entry.comparison.tuned_not_run)
+        where = f"not run: {names}" if entry.untuned else "in another run; see the other cases"
+        lines.append(Line("Tuned", [where, "", "", ""]))
+    return table(("Effort", "Faster, by", "Julia's best", "Python's best", "Summary"), lines)
+
+
+def _replicates(one: Comparison) -> str:
+    """A variant leaves once it has settled, so some have fewer than others."""
+    counts = {len(v.replicate_times_ns) for v in one.variants if v.comparable} - {0}
+    fewer = f"{min(counts)} to " if len(counts) > 1 else ""
+    return fewer + plural(max(counts) if fewer else one.replicates, "replicate")
+
+
 def _results(one: Comparison) -> Table:
+    uneven = len({len(v.replicate_times_ns) for v in one.variants if v.comparable}) > 1
+    declared = any(v.effort for v in one.variants)
+
     def line(v: VariantResult) -> Line:
         span = " – ".join(map(time_cell, v.time_ci or ()))
         ratio = ratio_text(v.ratio, v.ratio_ci) if v.ratio and v.comparable else ""
         is_baseline = v.name == one.baseline and bool(ratio)
         outcome = why_not_comparable(v) or ("baseline" if is_baseline else v.verdict) or ""
         times = map(time_cell, (v.median_ns, v.min_ns))
-        return variant_line(v, time_cell(v.time_ns), span, ratio, outcome, *times)
+        error = error_text(v.max_relative_error)
+        count = str(len(v.replicate_times_ns)) if uneven and v.comparable else ""
+        effort = effort_of(v) if declared else ""
+        return variant_line(
+            v, effort, time_cell(v.time_ns), span, ratio, outcome, *times, error, count
+        )
 
-    heads = ("Variant", _statistic(one), "95% interval", "Ratio", "Verdict", "Median", "Minimum")
-    return table(heads, map(line, one.variants))
+    heads = ("Variant", "Effort", _statistic(one), "95% interval", f"÷ {one.baseline}", "Verdict")
+    more = ("Median", "Minimum", "Relative error", "Replicates")
+    return table((*heads, *more), map(line, one.variants))
 
 
-def _distribution(timed: Sequence[VariantResult], spreads: Mapping[str, Spread]) -> dict[str, Any]:
+def _distribution(
+    one: Comparison, timed: Sequence[VariantResult], spreads: Mapping[str, Spread]
+) -> dict[str, Any]:
     known = [(v, spreads[v.name]) for v in timed if v.name in spreads]
     boxes = [
         rows.row(v, time_cell(s.p50), s.p50, (s.p5, s.p95)) | {"q1": s.p25, "q3": s.p75}
         for v, s in known
     ]
     lines = [variant_line(v, *map(time_cell, s[1:]), f"{s.slices:,}") for v, s in known]
+    whole = one.mode == "script"
+    heads = ("Variant", "5%", "25%", "Median", "75%", "95%", "Runs" if whole else "Slices")
     return {
-        "boxes": figures.dots("boxes", boxes, "time per call in a slice"),
-        "spread": table(("Variant", "5%", "25%", "Median", "75%", "95%", "Slices"), lines),
+        "boxes": figures.dots("boxes", boxes, time_title([one]) + " in a slice" * (not whole)),
+        "spread": table(heads, lines),
+        "singly": any("p50_ns" in v.metrics for v in timed),
     }
 
 
@@ -179,7 +229,7 @@ def _history(history: Sequence[Comparison], stored: Stored) -> dict[str, Any]:
 
     lines = map(line, shown)
     return {
-        "trend": figures.history(points) if len(drawn) > 1 else None,
+        "trend": figures.history(points, time_title(drawn)) if len(drawn) > 1 else None,
         "history": table(("Measured (UTC)", *names, "Commit", "Changed"), lines),
     }
 

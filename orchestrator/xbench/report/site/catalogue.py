@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-import hashlib
-import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
-from xbench.analysis.ranking import HeadToHead, head_to_head, why_not_comparable
-from xbench.analysis.standing import Standing, attempted, caveats, standing, winners_left_out
-from xbench.model.labels import pairs, settings_of
-from xbench.model.results import Comparison
-
-_SAFE_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,59}")
+from xbench.analysis.overall import Answer, only_plain
+from xbench.analysis.ranking import (
+    EFFORT_TITLES,
+    HeadToHead,
+    head_to_head,
+    head_to_heads,
+    why_not_comparable,
+)
+from xbench.analysis.standing import attempted, caveats, standing, winners_left_out
+from xbench.model.labels import pairs, scalar, settings_of
+from xbench.model.results import Comparison, VariantResult
+from xbench.report.site import addresses
 
 
 @dataclass(frozen=True)
@@ -21,11 +25,21 @@ class Entry:
     """One comparison that gets a page."""
 
     comparison: Comparison
-    key: str  # the same in every build, so that links last
-    head_to_head: HeadToHead
+    key: str
+    answers: tuple[Answer, ...]  # one for each effort that it ran
+    efforts: tuple[str, ...]  # those for which it stands for its case
     history: Sequence[Comparison]  # of its case on its machine, newest first
     tags: tuple[str, ...]  # why it is in no summary; empty if it counts
-    without: tuple[str, ...] = ()  # variants that it did not try, but that win in similar cases
+    untuned: bool = False  # its case has tuned variants, and no result of them
+    without: tuple[tuple[str, str], ...] = ()  # (effort, variant) untried, yet a winner elsewhere
+
+    @property
+    def head_to_head(self) -> HeadToHead:
+        return head_to_head(self.comparison)
+
+    @property
+    def standing_answers(self) -> list[Answer]:
+        return [answer for answer in self.answers if answer.effort in self.efforts]
 
     @property
     def title(self) -> str:
@@ -36,7 +50,7 @@ class Entry:
 
     @property
     def path(self) -> str:
-        return f"cases/{self.key}.html"
+        return addresses.case_path(self.key)
 
 
 @dataclass(frozen=True)
@@ -56,11 +70,45 @@ class Workload:
 
     @property
     def absences(self) -> Counter[str]:
-        """How many of its variants have no ratio, by reason."""
+        """How many of its variants have no ratio, by reason. One that was mended is not counted."""
+        results = {one.comparison_id: one for entry in self.entries for one in entry.history}
+        sound: dict[str, list[tuple[Comparison, VariantResult]]] = defaultdict(list)
+        for one in results.values():
+            for variant in (v for v in one.variants if v.comparable):
+                sound[variant.name].append((one, variant))
         variants = {
-            (v.name, why_not_comparable(v)) for e in self.entries for v in e.comparison.variants
+            (v.name, reason)
+            for entry in self.entries
+            for v in entry.comparison.variants
+            if (reason := why_not_comparable(v))
+            and not any(_mends(*later, entry.comparison, v) for later in sound[v.name])
         }
-        return Counter(sorted(reason for _, reason in variants if reason))
+        return Counter(sorted(reason for _, reason in variants))
+
+    @property
+    def inputs(self) -> str:
+        """Of an ad hoc comparison, with the parameters that they name."""
+        values: dict[str, dict[str, None]] = defaultdict(dict)
+        for entry in self.entries:
+            for name, value in entry.comparison.params.items():
+                values[name][scalar(value)] = None
+        params = [f"{name} = {' or '.join(some)}" for name, some in values.items()]
+        return "; ".join(filter(None, [self.newest.description, *params]))
+
+    def moved(self, published: Container[str]) -> dict[str, str]:
+        """Where the pages lead that an earlier build may have given to results since replaced."""
+        cases: dict[str, list[Entry]] = defaultdict(list)
+        for entry in sorted(self.entries, key=lambda e: e.comparison.measured_at, reverse=True):
+            cases[addresses.case_key(entry.comparison)].append(entry)
+        found = {}
+        for key, entries in cases.items():
+            sides = {addresses.side_key(one): one for one in entries[0].history}
+            for side in sides.keys() - {entry.key for entry in entries}:
+                # While all of a case's results are alike, none has stood beside another.
+                if len(sides) > 1 or addresses.case_path(side) in published:
+                    heir = next((e.key for e in entries if _covers(e, sides[side])), key)
+                    found[addresses.case_path(side)] = addresses.case_path(heir)
+        return found
 
     @property
     def newest(self) -> Comparison:
@@ -72,56 +120,61 @@ class Workload:
         return max(self.entries, key=_prominence)
 
 
-def digest(*parts: object) -> str:
-    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:12]
-
-
 def workloads_of(comparisons: Iterable[Comparison]) -> list[Workload]:
     groups: dict[tuple[str, ...], list[Comparison]] = defaultdict(list)
     for comparison in sorted(comparisons, key=lambda c: c.measured_at)[::-1]:
-        groups[_workload_key(comparison)].append(comparison)
+        groups[addresses.workload_key(comparison)].append(comparison)
     return [
-        Workload(key[0], _workload_path(key), tuple(sorted(_entries(group), key=_order)))
+        Workload(key[0], addresses.workload_path(key), tuple(sorted(_entries(group), key=_order)))
         for key, group in sorted(groups.items())
     ]
-
-
-def _workload_key(comparison: Comparison) -> tuple[str, ...]:
-    """Ad hoc and imported results never share a page with a workload of the same name."""
-    if comparison.imported_from:
-        return (comparison.workload, "imported", comparison.imported_from)
-    if comparison.adhoc:
-        names = sorted(variant.name for variant in comparison.variants)
-        names += sorted({variant.origin for variant in comparison.variants if variant.origin})
-        return (comparison.workload, "ad hoc", comparison.description, *names)  # inputs too
-    return (comparison.workload,)
-
-
-def _workload_path(key: tuple[str, ...]) -> str:
-    if len(key) == 1 and _SAFE_NAME.fullmatch(key[0]):
-        return f"workloads/{key[0]}.html"
-    stem = re.sub(r"[^a-z0-9]+", "-", key[0].lower())[:40].strip("-") or "workload"
-    return f"workloads/{stem}.{digest(*key)}.html"
 
 
 def _entries(newest_first: Sequence[Comparison]) -> list[Entry]:
     cases: dict[str, list[Comparison]] = defaultdict(list)
     for one in newest_first:
-        where = (one.machine.machine_id, one.case_id, sorted(one.policies.items()))
-        cases[digest(_workload_key(one), *where)].append(one)
-    found = [(key, history, each) for key, history in cases.items() for each in standing(history)]
-    matches = [(each.comparison, head_to_head(each.comparison)) for _, _, each in found]
-    return [
-        Entry(each.comparison, _key(key, each), match, history, each.tags, without)
-        for (key, history, each), (_, match), without in zip(
-            found, matches, winners_left_out(matches), strict=True
+        cases[addresses.case_key(one)].append(one)
+    entries = [entry for key, history in cases.items() for entry in _of_case(key, history)]
+    without: dict[str, tuple[tuple[str, str], ...]] = defaultdict(tuple)
+    for effort in EFFORT_TITLES:  # a tuned winner is not missing from a plain answer
+        own = [(e.key, answer) for e in entries for answer in e.answers if answer.effort == effort]
+        for (key, _), names in zip(own, winners_left_out([a for _, a in own]), strict=True):
+            without[key] += tuple((effort, name) for name in names)
+    return [replace(entry, without=without[entry.key]) for entry in entries]
+
+
+def _of_case(key: str, history: Sequence[Comparison]) -> Iterator[Entry]:
+    found = standing(history)
+    led = {effort for each in found for effort in each.efforts}
+    for each in found:
+        one = each.comparison
+        answers = tuple(Answer(one, match) for match in head_to_heads(one))
+        # An effort that was only ever skipped has no lead, and the summary must still say so.
+        skipped = [answer.effort for answer in answers if each.leads and answer.effort not in led]
+        yield Entry(
+            one,
+            key if each.leads else addresses.side_key(one),
+            answers,
+            (*each.efforts, *skipped),
+            history,
+            each.tags,
+            untuned=only_plain(one) and "tuned" not in led,
         )
-    ]
 
 
-def _key(case_key: str, each: Standing) -> str:
-    one = each.comparison
-    return case_key if each.leads else digest(case_key, caveats(one), sorted(attempted(one)))
+def _covers(entry: Entry, old: Comparison) -> bool:
+    alike = caveats(entry.comparison) in ((), caveats(old))
+    return alike and attempted(old) <= attempted(entry.comparison)
+
+
+def _mends(new: Comparison, sound: VariantResult, old: Comparison, broken: VariantResult) -> bool:
+    """Whether the variant has since done well, in the same case or with other code."""
+    if new.measured_at <= old.measured_at or (old.checked and not new.checked):
+        return False
+    edited = bool(broken.source) and sound.source != broken.source
+    alike = (new.machine.machine_id, new.mode, new.device)
+    same = alike == (old.machine.machine_id, old.mode, old.device)
+    return same and (edited or new.case_id == old.case_id)
 
 
 def _order(entry: Entry) -> tuple[object, ...]:
@@ -138,7 +191,9 @@ def _prominence(entry: Entry) -> tuple[object, ...]:
     whole = any(variant.first_call_ns is not None for variant in one.variants)
     return (
         not entry.tags,
+        not one.provisional,
         entry.head_to_head.ratio is not None,
+        len(entry.answers),
         *plain,
         whole,
         size,

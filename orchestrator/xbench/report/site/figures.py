@@ -5,8 +5,8 @@ Building a chart takes Altair tens of milliseconds, which a site of many thousan
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from xbench.messages import printable
@@ -18,6 +18,7 @@ from xbench.report.charts.scales import (
     Row,
     Ruler,
     key_for,
+    ladders,
     position_ruler,
     value_ruler,
 )
@@ -30,18 +31,23 @@ def library() -> dict[str, Any]:
     ruler, key = Ruler(["$domain"], ["$ticks"]), Key(*([f"${name}"] for name in Key._fields))
     along = Ruler(["$xDomain"], ["$xTicks"])
     log, linear = (marks.swept(along, "$xTitle", log) for log in (True, False))
+    curves = partial(
+        marks.curves, ruler=ruler, key=key, title="$title", legend_label="$legendLabel"
+    )
+    dots = partial(marks.dots, ruler)
     charts = {
-        "head-to-head": marks.dots(ruler, "either way", "← Julia faster   ·   Python faster →"),
-        "times": marks.dots(ruler, "time", "$title"),
-        "ratios": marks.dots(ruler, "ratio", "$title"),
-        "boxes": marks.dots(ruler, "time", "$title", boxes=True),
-        "time-log": marks.curves(log, ruler, key, "time", "$title"),
-        "time-linear": marks.curves(linear, ruler, key, "time", "$title"),
-        "ratio-log": marks.curves(log, ruler, key, "ratio", "$title"),
-        "ratio-linear": marks.curves(linear, ruler, key, "ratio", "$title"),
-        "speedup-log": marks.curves(log, ruler, key, "ratio", "$title", ideal=True),
-        "history": marks.curves(marks.dated(), ruler, key, "time", "$title"),
+        "head-to-head-stacked": dots("either way", marks.EITHER_WAY, stacked=True),
+        "time-log": curves(log, unit="time"),
+        "time-linear": curves(linear, unit="time"),
+        "ratio-log": curves(log, unit="ratio"),
+        "ratio-linear": curves(linear, unit="ratio"),
+        "speedup-log": curves(log, unit="ratio", ideal=True),
+        "history": curves(marks.dated(), unit="time"),
     }
+    for suffix, stacked in (("", False), ("-stacked", True)):
+        charts[f"times{suffix}"] = dots("time", "$title", stacked=stacked)
+        charts[f"ratios{suffix}"] = dots("ratio", "$title", stacked=stacked)
+        charts[f"boxes{suffix}"] = dots("time", "$title", boxes=True, stacked=stacked)
     return {
         "specs": {
             name: chart.properties(data={"name": "rows"}).to_dict(validate=False)
@@ -49,7 +55,7 @@ def library() -> dict[str, Any]:
         },
         "config": marks.CONFIG,
         "colours": COLOURS | {"": NEUTRAL},
-        "ladders": _ladders(),
+        "ladders": ladders(),
     }
 
 
@@ -66,8 +72,8 @@ def curves(kind: str, rows: Sequence[Row], axis: str, title: str) -> Figure | No
     return figure and figure | key_for(rows)._asdict() | slots
 
 
-def history(rows: Sequence[Row]) -> Figure | None:
-    figure = _figure("history", rows, "time per call", [])
+def history(rows: Sequence[Row], title: str) -> Figure | None:
+    figure = _figure("history", rows, title, [])
     return figure and figure | key_for(rows)._asdict()
 
 
@@ -77,15 +83,3 @@ def _figure(kind: str, rows: Sequence[Row], title: str, include: list[float]) ->
         return None
     slots = value_ruler(rows, include)._asdict()
     return {"kind": kind, "rows": rows, "title": printable(title), **slots}
-
-
-def _ladders() -> list[Ruler]:
-    """Axes centred on 1, narrowest first. The browser takes the first that holds its data."""
-    steps: list[tuple[float, list[float]]]
-    steps = [(1.5, [1.2, 1.4]), (2.2, [1.5, 2]), (3.4, [1.5, 3]), (6, [2, 5]), (12, [3, 10])]
-    steps += [(36, [5, 25]), (130, [10, 100]), (400, [10, 100]), (1500, [10, 100, 1000])]
-    steps += [(2 * 10**power, [math.sqrt(10**power), 10**power]) for power in (4, 6, 12)]
-    return [
-        Ruler([1 / reach, reach], sorted([1, *ticks, *(1 / tick for tick in ticks)]))
-        for reach, ticks in steps
-    ]

@@ -58,11 +58,19 @@ def publish(draft: Path, folder: Path) -> None:
         target.unlink(missing_ok=True)
         shutil.move(draft / name, target)
     for name in old.keys() - new.keys():
-        path = folder / name
-        linked = any((folder / part).is_symlink() for part in (name, *_parents(name)))
-        if not linked and path.is_file() and _hash(path) == old[name]:
-            path.unlink()
+        if _is_untouched(folder, name, old[name]):
+            (folder / name).unlink()
     _record(folder, new)
+
+
+def published_in(folder: Path) -> set[str]:
+    """The files of the last build, but for those that the user has since edited."""
+    return {name for name, sha in _written(folder).items() if _is_untouched(folder, name, sha)}
+
+
+def _is_untouched(folder: Path, name: str, sha: str) -> bool:
+    linked = any((folder / part).is_symlink() for part in (name, *_parents(name)))
+    return not linked and (folder / name).is_file() and _hash(folder / name) == sha
 
 
 def _parents(name: str) -> list[str]:

@@ -21,9 +21,12 @@ def machine_views(stored: Stored, names: Mapping[str, str]) -> list[dict[str, An
             for name, version in variant.software.items():
                 known[name][version] = None
     selftests = {selftest.machine.machine_id: selftest for selftest in stored.selftests}
+    own = {one.machine.machine_id for one in stored.comparisons if not one.imported_from}
+    own |= selftests.keys()
     return [
         {
             "machine": machine,
+            "imported": machine.machine_id not in own,
             "name": names[machine.machine_id],
             "selftest": selftests.get(machine.machine_id),
             "versions": table(
@@ -35,7 +38,7 @@ def machine_views(stored: Stored, names: Mapping[str, str]) -> list[dict[str, An
             ),
         }
         for machine in sorted(stored.machines, key=lambda machine: machine.name)
-        if machine.cpu != "unknown" or machine.name != "unknown"  # some imports name no machine
+        if machine.machine_id in own or machine.cpu != "unknown"  # many files describe none
     ]
 
 

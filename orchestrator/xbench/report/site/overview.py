@@ -7,18 +7,21 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from xbench.analysis.accuracy import accuracy_gap
-from xbench.analysis.ranking import why_not_comparable
+from xbench.analysis.overall import Answer, only_plain, pooled_policies
+from xbench.analysis.ranking import EFFORT_TITLES, effort_of, why_not_comparable
 from xbench.messages import printable
 from xbench.model.labels import pairs
 from xbench.model.results import Comparison, Machine, VariantResult
-from xbench.report.site.catalogue import Entry
+from xbench.report.charts.labels import answer_text, error_text
+from xbench.report.site.catalogue import Entry, Workload
 from xbench.units import duration, plural
 
 # Each case is a list: its figures, and then these, as positions in one table of texts.
 FIGURES = ("ratio", "low", "high", "key")
 TEXTS = (
     *("machine", "policies", "device", "dtype", "threads", "mode", "workload", "params"),
-    *("text", "winner", "julia", "juliaTime", "python", "pythonTime", "remarks"),
+    *("text", "winner", "julia", "juliaTime", "juliaError", "python", "pythonTime", "pythonError"),
+    *("remarks", "effort", "leftOut", "notRun"),
 )
 
 
@@ -34,55 +37,66 @@ def overview(
 ) -> dict[str, Any]:
     texts: dict[str, int] = {}
     cases = []
-    hosts = {
-        e.comparison.machine.machine_id: best.host
-        for e in entries
-        if (best := e.head_to_head.julia)
-    }
-    for entry in entries:
-        match = entry.head_to_head
-        low, high = match.interval or (None, None)
-        figures = [number and float(f"{number:.5g}") for number in (match.ratio, low, high)]
-        words = [texts.setdefault(text, len(texts)) for text in _texts(entry, names, hosts)]
+    answers = [(entry, answer) for entry in entries for answer in entry.standing_answers]
+    pools = pooled_policies([answer for _, answer in answers])
+    for (entry, answer), policies in zip(answers, pools, strict=True):
+        match = answer.match
+        numbers = (match.ratio, *(match.interval or (None, None))) if match.counts else (None,) * 3
+        figures = [number and float(f"{number:.5g}") for number in numbers]
+        place = (names[entry.comparison.machine.machine_id], pairs(policies))
+        words = [texts.setdefault(text, len(texts)) for text in (*place, *_texts(entry, answer))]
         cases.append([*figures, entry.key, *words])
+    declared = any(answer.match.effort or entry.untuned for entry, answer in answers)
     return {
         "figures": FIGURES,
         "fields": TEXTS,
         "texts": [printable(text) for text in texts],
         "cases": cases,
+        "efforts": EFFORT_TITLES if declared else None,
         "machines": _machines(entries, names, margins),
     }
 
 
-def remarks(entry: Entry) -> str:
-    """What a reader of the bare ratio should know: variants left out, and findings."""
+def outside(workloads: Sequence[Workload]) -> str:
+    """How many results have pages but are in no summary, by reason."""
+    tags = Counter(" and ".join(e.tags) for each in workloads for e in each.entries if e.tags)
+    replaced = tags.pop("other variants", 0)
+    parts = [plural(number, f"{tag} result") for tag, number in tags.items()]
+    parts += [f"{plural(replaced, 'result')} of other variants"] * bool(replaced)
+    return "; ".join(parts)
+
+
+def remarks(entry: Entry, effort: str | None = None) -> str:
+    """What a reader of a bare ratio should know: variants left out, and findings."""
     comparison = entry.comparison
-    absent = Counter(reason for v in comparison.variants if (reason := why_not_comparable(v)))
-    codes = {f.code for v in comparison.variants for f in v.findings if not f.accepted}
+    variants = [v for v in comparison.variants if effort in (None, effort_of(v))]
+    absent = Counter(reason for v in variants if (reason := why_not_comparable(v)))
+    codes = {f.code for v in variants for f in v.findings if not f.accepted}
+    codes |= {"learned-input" for _, match in entry.answers if match.learned and not effort}
     parts = [f"{number} {reason}" for reason, number in absent.items()]
     parts += sorted(codes - absent.keys())
-    parts += ["unequal accuracy"] if accuracy_gap(comparison.variants) else []
-    parts += [f"without {name}" for name in entry.without]
+    parts += ["unequal accuracy"] if accuracy_gap(variants) else []
+    parts += [f"without {name}" for of, name in entry.without if effort in (None, of)]
+    parts += ["tuned variants not run"] * (entry.untuned and not effort)
+    if comparison.tuned_not_run and not only_plain(comparison) and effort != "plain":
+        parts.append("some tuned variants not run")
     return ", ".join(parts if comparison.complete else [*parts, "interrupted"])
 
 
-def _texts(
-    entry: Entry, names: Mapping[str, str], hosts: Mapping[str, str | None]
-) -> tuple[str, ...]:
-    one, match = entry.comparison, entry.head_to_head
-    # `auto` can choose either host, and the host changes the cost of collection. A case in which
-    # Julia gave no time has no ratio to pool, and is listed with its machine's other cases.
-    host = match.julia.host if match.julia else hosts.get(one.machine.machine_id)
-    policies = dict(sorted((one.policies | ({"julia_host": host} if host else {})).items()))
+def _texts(entry: Entry, answer: Answer) -> tuple[str, ...]:
+    one, match = answer
     return (
-        *(names[one.machine.machine_id], pairs(policies), one.device, one.dtype),
-        *(plural(one.threads, "thread"), one.mode, one.workload, pairs(one.params)),
-        *(match.text, match.winner, *_side(match.julia), *_side(match.python), remarks(entry)),
+        *(one.device, one.dtype, plural(one.threads, "thread"), one.mode, one.workload),
+        *(pairs(one.params), answer_text(match), match.winner if match.counts else ""),
+        *(*_side(match.julia), *_side(match.python), remarks(entry, answer.effort)),
+        *(answer.effort, answer.why_left_out, "tuned" * entry.untuned),
     )
 
 
-def _side(best: VariantResult | None) -> tuple[str, str]:
-    return (best.name, duration(best.time_ns)) if best and best.time_ns else ("", "")
+def _side(best: VariantResult | None) -> tuple[str, str, str]:
+    if not (best and best.time_ns):
+        return ("", "", "")
+    return (best.name, duration(best.time_ns), error_text(best.max_relative_error))
 
 
 def _machines(
@@ -97,7 +111,7 @@ def _machines(
             "cpu": own[0].comparison.machine.cpu,
             "gpus": own[0].comparison.machine.gpus,
             "margin": margins.get(key),
-            "notes": _shared_notes([e.comparison for e in own if e.head_to_head.ratio]),
+            "notes": _shared_notes([one for e in own for one, m in e.standing_answers if m.counts]),
         }
         for key, own in measured.items()
     ]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -13,11 +13,12 @@ from xbench.model.labels import pairs
 from xbench.report.charts import labels
 from xbench.report.site import sources
 from xbench.report.site.case_view import HISTORY_LIMIT, case_view
-from xbench.report.site.catalogue import Workload, workloads_of
+from xbench.report.site.catalogue import Entry, Workload, workloads_of
 from xbench.report.site.downloads import Download
+from xbench.report.site.imported import imported_files, same_file
 from xbench.report.site.manual import manual_html
 from xbench.report.site.method_view import figure_text, machine_views
-from xbench.report.site.overview import machine_names, overview
+from xbench.report.site.overview import machine_names, outside, overview
 from xbench.report.site.stored import Stored
 from xbench.report.site.tables import moment
 from xbench.report.site.workload_view import case_list, scaling
@@ -32,8 +33,10 @@ class Page(NamedTuple):
 
 
 class Pages:
-    def __init__(self, stored: Stored, title: str) -> None:
+    def __init__(self, stored: Stored, title: str, published: Collection[str] = ()) -> None:
+        """`published` has the paths of the folder's last build."""
         self.stored = stored
+        self.published = published
         self.names = machine_names(stored.machines)
         self.workloads = workloads_of(stored.comparisons)
         self.environment = _environment()
@@ -45,20 +48,40 @@ class Pages:
             history_limit=HISTORY_LIMIT,
             card_limit=CARD_LIMIT,
         )
-        self.sources_done: set[str] = set()
+        self.imported = imported_files(self.workloads, stored.runs)
 
-    def all(self, downloads: Sequence[Download]) -> Iterator[Page]:
+    def all(self, downloads: Sequence[Download], choice: str = "") -> Iterator[Page]:
+        """`choice` says which of the database's results these are, if not all."""
+        written = set()
+        for page in self._current(downloads, choice):
+            written.add(page.path)
+            yield page
+        for path in self.published:
+            if path.endswith(".html") and path not in written:
+                yield self._page(path, "moved", target=None)
+
+    def _current(self, downloads: Sequence[Download], choice: str) -> Iterator[Page]:
         counted = [entry for workload in self.workloads for entry in workload.counted]
         data = overview(counted, self.names, self.stored.margins) if counted else None
-        yield self._page("index.html", "index", workloads=self.workloads, overview=data)
+        yield self._page(
+            "index.html",
+            "index",
+            workloads=self.workloads,
+            overview=data,
+            outside=outside(self.workloads),
+            choice=choice,
+        )
         others = [workload for workload in self.workloads if workload.tags]
         if len(others) > CARD_LIMIT:
             yield self._page("others.html", "others", others=others)
         machines = machine_views(self.stored, self.names)
-        yield self._page("method.html", "method", machines=machines, downloads=downloads)
+        yield self._page(
+            "method.html", "method", machines=machines, downloads=downloads, choice=choice
+        )
         for workload in self.workloads:
             yield self._workload(workload)
             yield from self._cases(workload)
+        yield from self._sources()
 
     def _workload(self, workload: Workload) -> Page:
         counted, featured = workload.counted, workload.featured
@@ -70,7 +93,7 @@ class Pages:
             overview=overview(counted, self.names, self.stored.margins) if several else None,
             cases=case_list(workload, self.names),
             scaling=scaling(workload.entries, self.names),
-            case=case_view(featured, self.stored),
+            case=self._case(featured),
             files=sources.listings(featured.comparison),
         )
 
@@ -78,11 +101,21 @@ class Pages:
         for entry in workload.entries:
             files = sources.listings(entry.comparison)
             path = sources.sources_path(files) if files else None
-            view = case_view(entry, self.stored)
+            view = self._case(entry)
             yield self._page(entry.path, "case", workload=workload, case=view, sources_path=path)
-            if path and path not in self.sources_done:
-                self.sources_done.add(path)
-                yield self._page(path, "sources", files=files)
+        for path, target in workload.moved(self.published).items():
+            yield self._page(path, "moved", target=target)
+
+    def _case(self, entry: Entry) -> dict[str, Any]:
+        run = self.stored.runs.get(entry.comparison.comparison_id)
+        beside = self.imported.get(run.run_id, []) if run else []
+        return case_view(entry, self.stored) | {"same_file": same_file(entry, beside)}
+
+    def _sources(self) -> Iterator[Page]:
+        """Of earlier results too, which any earlier build may have linked to."""
+        every = filter(None, map(sources.listings, self.stored.comparisons))
+        for path, files in {sources.sources_path(files): files for files in every}.items():
+            yield self._page(path, "sources", files=files)
 
     def _page(self, path: str, template: str, **values: Any) -> Page:
         render = self.environment.get_template(f"{template}.html").render

@@ -11,7 +11,7 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import JuliaLexer, PythonLexer
 
 from xbench.model.results import Comparison, Source
-from xbench.report.site.catalogue import digest
+from xbench.report.site.addresses import digest
 
 HIGHLIGHT_LIMIT = 50_000  # characters; a longer file is shown whole, in one colour
 

@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import duckdb
 
+from xbench.analysis.samples import PREEMPTED_RATIO
 from xbench.model.results import Comparison, Machine, Run, Selftest
 from xbench.store.database import fetch
 from xbench.store.read import runs_by_comparison, select_comparisons
 from xbench.store.rows import selftest_from
 
-_SPREADS = """
-    SELECT comparison_id, name, slices, quantiles FROM (
+_LEVELS = "[0.05, 0.25, 0.5, 0.75, 0.95]"
+_SPREADS = f"""
+    SELECT comparison_id, name, median_ns, slices, by_wall, by_cpu FROM (
         SELECT comparison_id, variant_index, count(*) AS slices,
-            quantile_cont(wall_ns / calls, [0.05, 0.25, 0.5, 0.75, 0.95]) AS quantiles
+            quantile_cont(wall_ns / calls, {_LEVELS}) AS by_wall,
+            quantile_cont(if(cpu_ns > 0 AND wall_ns > {PREEMPTED_RATIO} * cpu_ns, cpu_ns, wall_ns)
+                / calls, {_LEVELS}) AS by_cpu
         FROM stored_slices WHERE kept AND calls > 0 AND wall_ns > 0 AND isfinite(wall_ns)
         GROUP BY ALL)
     JOIN stored_variants USING (comparison_id, variant_index)"""
@@ -51,10 +56,24 @@ class Stored:
         return {s.machine.machine_id: s.margin for s in self.selftests if s.margin is not None}
 
 
+def _spread(
+    median_ns: float | None, slices: int, by_wall: list[float], by_cpu: list[float]
+) -> Spread:
+    """On the clock that the result used, and with the result's own median.
+
+    CPU time stands in for a pre-empted slice, but not for code that waits. A stored slice does not
+    say which it was, and the median does.
+    """
+    middle = median_ns or by_wall[2]
+    nearest = min(by_wall, by_cpu, key=lambda levels: abs(math.log(levels[2] / middle)))
+    p5, p25, _, p75, p95 = (float(f"{ns:.5g}") for ns in nearest)
+    return Spread(slices, p5, p25, middle, p75, p95)
+
+
 def load(connection: duckdb.DuckDBPyConnection) -> Stored:
     spreads: dict[str, dict[str, Spread]] = defaultdict(dict)
-    for comparison_id, variant, slices, quantiles in connection.execute(_SPREADS).fetchall():
-        spreads[comparison_id][variant] = Spread(slices, *(float(f"{q:.5g}") for q in quantiles))
+    for comparison_id, variant, *figures in connection.execute(_SPREADS).fetchall():
+        spreads[comparison_id][variant] = _spread(*figures)
     selftests = fetch(connection, "SELECT * FROM selftests ORDER BY measured_at")
     return Stored(
         comparisons=sorted(select_comparisons(connection), key=lambda one: one.measured_at),

@@ -6,13 +6,14 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from xbench.analysis.ranking import TITLES
-from xbench.analysis.scaling import changes_of_lead, mixed_variants
-from xbench.analysis.sweeps import Sweep, size_sweeps, thread_sweeps
+from xbench.analysis.ranking import EFFORT_TITLES, TITLES
+from xbench.analysis.scaling import changes_of_lead, mixed_variants, scaling_sweeps
+from xbench.analysis.sweeps import Sweep, thread_sweeps
 from xbench.messages import printable
 from xbench.model.labels import Axes, axes_of, common_ground, differences, scalar
 from xbench.model.results import Comparison
 from xbench.report.charts import rows
+from xbench.report.charts.labels import pair_text, time_title
 from xbench.report.charts.scales import Row
 from xbench.report.site import figures
 from xbench.report.site.catalogue import Entry, Workload
@@ -23,20 +24,27 @@ from xbench.report.sweep import sweep_sentences
 
 def case_list(workload: Workload, names: Mapping[str, str]) -> Table:
     if workload.newest.imported_from:
-        heads = ("Benchmark", "Time", "Median")
-        return table(heads, map(_imported_line, workload.entries))
-    places = [_named(axes_of(e.comparison), [e.comparison], names) for e in workload.entries]
-    lines = (
-        Line(
-            title or entry.title,
-            [entry.head_to_head.text, remarks(entry)],
-            entry.head_to_head.winner,
-            entry.path,
-            entry.tags,
-        )
-        for title, entry in zip(differences(places), workload.entries, strict=True)
-    )
-    return table(("Case", "Faster, by", "Remarks"), lines)
+        return table(("Benchmark", "Time", "Median"), map(_imported_line, workload.entries))
+    # The baseline plays no part in these ratios, so it is not named beside them.
+    places = [
+        _named(axes_of(e.comparison), [e.comparison], names) | {"baseline": ""}
+        for e in workload.entries
+    ]
+    declared = any(match.effort for entry in workload.entries for _, match in entry.answers)
+    heads = [title.capitalize() if declared else "Faster, by" for title in EFFORT_TITLES.values()]
+    lines = map(_case_line, differences(places), workload.entries)
+    return table(("Case", *heads, "Remarks"), lines)
+
+
+def _case_line(title: str, entry: Entry) -> Line:
+    texts = {
+        answer.effort: ", ".join(filter(None, [answer.match.text, pair_text(answer.match)]))
+        for answer in entry.answers
+    }
+    cells = [*(texts.get(effort, "") for effort in EFFORT_TITLES), remarks(entry)]
+    winners = {match.winner for _, match in entry.answers}
+    winner = winners.pop() if len(winners) == 1 else ""
+    return Line(title or entry.title, cells, winner, entry.path, entry.tags)
 
 
 def _imported_line(entry: Entry) -> Line:
@@ -47,12 +55,12 @@ def _imported_line(entry: Entry) -> Line:
 
 def scaling(entries: Sequence[Entry], names: Mapping[str, str]) -> list[dict[str, Any]]:
     """A panel for each sweep. Results with different labels never share a curve."""
-    kinds: dict[tuple[str, ...], list[Comparison]] = defaultdict(list)
-    for entry in entries:
-        kinds[entry.tags].append(entry.comparison)
+    kinds: dict[tuple[tuple[str, ...], bool], list[Comparison]] = defaultdict(list)
+    for entry in entries:  # a case's tuned answer may come from another run than its plain one
+        kinds[entry.tags, entry.efforts == ("tuned",)].append(entry.comparison)
     panels = []
-    for tags, comparisons in sorted(kinds.items()):
-        for find, panel in ((size_sweeps, _size_panel), (thread_sweeps, _thread_panel)):
+    for (tags, _), comparisons in sorted(kinds.items()):
+        for find, panel in ((scaling_sweeps, _size_panel), (thread_sweeps, _thread_panel)):
             sweeps = sorted(find(comparisons), key=lambda sweep: -len(sweep.points))
             places = [_named(s.place, [one for _, one in s.points], names) for s in sweeps]
             for sweep, own in zip(sweeps, differences(places), strict=True):
@@ -69,13 +77,13 @@ def _named(place: Axes, comparisons: Sequence[Comparison], names: Mapping[str, s
 
 def _size_panel(sweep: Sweep) -> dict[str, Any]:
     times, ratios = rows.time_curves(sweep), rows.ratio_curves(sweep)
-    baseline = sweep.points[0][1].baseline
+    first = sweep.points[0][1]
     return {
         "title": f"Time against {sweep.axis}",
         "sentences": _sentences(sweep),
         "figures": [
-            figures.curves("time", times, sweep.axis, "mean time per call"),
-            figures.curves("ratio", ratios, sweep.axis, f"time ÷ {baseline}"),
+            figures.curves("time", times, sweep.axis, time_title([first], "mean time")),
+            figures.curves("ratio", ratios, sweep.axis, f"time ÷ {first.baseline}"),
         ],
         "tables": [_curve_table(sweep.axis, times), _curve_table(sweep.axis, ratios)],
     }

@@ -3,14 +3,15 @@
 
 const xbenchPlots = (() => {
   const NARROW = 480; // px; below this a row's words go above its marks
-  const NARROW_FOR_CASES = 800; // whose words are longer than a variant's
+  const LABEL_SHARE = 0.36; // of the width, that labels may take beside the marks
+  const CURVE_TITLE = 240; // px
   const CANVAS_ROWS = 1500; // past this many, SVG is slow
   const DETAIL = / \([\d.,]+–[\d.,]+\)$|(?<=^same|^undecided):.*/;
   const figures = new Map();
   const drawn = new Map();
   const dark = matchMedia("(prefers-color-scheme: dark)");
 
-  function filled(figure) {
+  function filled(kind, figure) {
     const isSlot = (value) => typeof value === "string" && /^\$[a-z]/.test(value);
     const fill = (value) => {
       if (isSlot(value)) return figure[value.slice(1)];
@@ -18,38 +19,44 @@ const xbenchPlots = (() => {
       if (value === null || typeof value !== "object") return value;
       return Object.fromEntries(Object.entries(value).map(([name, part]) => [name, fill(part)]));
     };
-    return fill(xbenchCharts.specs[figure.kind]);
+    return fill(xbenchCharts.specs[kind]);
   }
 
-  function themed(plot, width) {
-    const style = getComputedStyle(plot);
+  function themed(style) {
     const [ink, gridColor] = ["--soft", "--grid"].map((name) => style.getPropertyValue(name));
     const config = structuredClone(xbenchCharts.config);
     config.font = style.fontFamily;
-    config.text.color = ink;
+    config.text.color = config.legend.labelColor = ink;
+    config.style.guide.color = gridColor;
     Object.assign(config.axis, { labelColor: ink, titleColor: ink, gridColor });
-    const columns = width < NARROW ? 2 : 3;
-    Object.assign(config.legend, { labelColor: ink, columns, labelLimit: width / columns - 50 });
-    config.axisYDiscrete.labelLimit = Math.min(width * 0.36, 300);
     return config;
   }
 
-  // Words above the marks leave the whole width to the axis.
-  function stack(spec, width) {
-    Object.assign(spec.config.style.figure, { align: "right", dx: 0, dy: -14 });
-    if (width < NARROW) {
-      // The table and the whiskers give the interval; here the label needs the room.
-      for (const row of spec.data.values) if (!row.quiet) row.text = row.text.replace(DETAIL, "");
+  function specFor(given, width, style) {
+    // A title can hold a variant's name. A curve's stands upright, so has only its height.
+    const room = () => (given.names ? CURVE_TITLE : Math.min(width - 20, NARROW));
+    const figure = { ...given, title: xbenchLayout.wrapped(given.title ?? "", style.fontFamily, room) };
+    const config = themed(style);
+    const rows = structuredClone(figure.rows);
+    const labels = [...new Set(rows.map((row) => row.label))];
+    const longest = Math.max(...labels.map((label) => xbenchLayout.widthOf(label, style.fontFamily)));
+    const stackedKind = `${figure.kind}-stacked`;
+    if (!(stackedKind in xbenchCharts.specs)) {
+      config.legend.columns = Math.max(1, Math.min(3, Math.floor((width - 70) / (longest + 30))));
+      const perLine = longest + 100 < width ? 999 : Math.floor((width - 100) / 7);
+      const legendLabel = `split(replace(datum.label, regexp('(.{${perLine}})', 'g'), '$1\\n'), '\\n')`;
+      return { ...filled(figure.kind, { ...figure, legendLabel }), config, data: { values: rows } };
     }
-    const longest = Math.max(...spec.data.values.map((row) => (row.quiet ? 0 : row.text.length)));
-    Object.assign(spec.config.axisYDiscrete, {
-      labelAlign: "left",
-      labelOffset: -14,
-      labelPadding: 0,
-      gridDash: [],
-      labelLimit: Math.max(width - 6.6 * longest - 20, width * 0.4),
-    });
-    spec.config.axisX = { gridOpacity: 0.5, labelPadding: 12 };
+    if (figure.kind in xbenchCharts.specs && width >= NARROW && longest < LABEL_SHARE * width) {
+      const spec = filled(figure.kind, figure);
+      return { ...spec, config, height: labels.length * spec.height.step, data: { values: rows } };
+    }
+    // The table and the whiskers give the interval; here the label needs the room.
+    if (width < NARROW) for (const row of rows) if (!row.quiet) row.text = row.text.replace(DETAIL, "");
+    // The summary can be screens long, so its axis comes first.
+    config.axisX = { gridOpacity: 0.5, orient: figure.kind === "head-to-head" ? "top" : "bottom" };
+    const { height, rows: values } = xbenchLayout.stacked(rows, width - 4, style.fontFamily);
+    return { ...filled(stackedKind, figure), config, height, data: { values } };
   }
 
   async function draw(plot) {
@@ -59,22 +66,12 @@ const xbenchPlots = (() => {
     const before = drawn.get(plot);
     if (!figure || !width || before?.look === look) return;
     const spec = {
-      ...filled(figure),
-      data: { values: structuredClone(figure.rows) },
-      config: themed(plot, width),
+      ...specFor(figure, width, getComputedStyle(plot)),
       width,
       autosize: { type: "fit-x", contains: "padding" },
       padding: { left: 2, right: 2, top: 8, bottom: 4 },
       background: null,
     };
-    if (spec.height.step) {
-      const stacked = width < (figure.kind === "head-to-head" ? NARROW_FOR_CASES : NARROW);
-      const rows = new Set(figure.rows.map((row) => row.label)).size;
-      spec.height = rows * (stacked ? 38 : spec.height.step);
-      if (stacked) stack(spec, width);
-    }
-    // This chart can be screens long, so its axis comes first.
-    if (figure.kind === "head-to-head") spec.config.axisX = { ...spec.config.axisX, orient: "top" };
     const renderer = figure.rows.length > CANVAS_ROWS ? "canvas" : "svg";
     const tooltip = { theme: dark.matches ? "dark" : "light" };
     const embed = async () => {

@@ -1,4 +1,5 @@
-// "Julia or Python?": filters, and a panel for each machine, device and set of policies.
+// "Julia or Python?": a panel for each machine, device, set of policies and effort.
+// Under no filter its words are those of analysis/overall.py, and a test holds them to that.
 // Text only ever reaches the page as text nodes.
 "use strict";
 
@@ -6,11 +7,13 @@
   const section = document.getElementById("overview");
   if (!section) return;
 
-  const FILTERS = ["machine", "device", "dtype", "threads", "mode", "policies"];
+  const FILTERS = ["machine", "device", "dtype", "threads", "mode"];
+  const OPTIONAL_FILTERS = ["effort", "workload", "policies"]; // shown where there is a choice
   const ROW_PER_CASE = 24; // with more cases than this, a workload's cases share a row
   const USUAL = ["forward", "1 thread"]; // these go without saying in a case's name
   const MOST_REMARKS = 5;
   const EVEN = 1.05;
+  const SIDES = ["julia", "python"];
   const data = JSON.parse(section.querySelector("script").textContent);
   const form = section.querySelector(".filters");
   const pools = section.querySelector(".pools");
@@ -54,6 +57,8 @@
   const digits = { minimumSignificantDigits: 3, maximumSignificantDigits: 3 };
   const lead = (ratio) => `${Math.max(ratio, 1 / ratio).toLocaleString("en", digits)}×`;
   const ahead = (ratio) => (ratio < 1 ? "Julia" : "Python");
+  const either = (list, field) => distinct(list, field).join(" or ");
+  const pairOf = (list) => `${either(list, "julia")} vs ${either(list, "python")}`;
 
   // Of a set of policies, the parts that some other set lacks.
   const allPolicies = distinct(cases, "policies").map((text) => text.split(", "));
@@ -63,7 +68,7 @@
   }
 
   function headline(list) {
-    if (!list.length) return element("p", { className: "answer" }, "No case has both languages");
+    if (!list.length) return element("p", { className: "answer" }, "No case counts");
     const ratio = geomean(groups(list, (one) => one.workload).map(meanRatio));
     const side = ahead(ratio).toLowerCase();
     const winners = distinct(list, "winner");
@@ -81,6 +86,7 @@
 
   function coverage(list) {
     if (!list.length) return element("p", {});
+    if (list.length === 1) return element("p", { className: "coverage" }, `1 case: ${pairOf(list)}.`);
     const workloads = counted(distinct(list, "workload").length, "workload");
     const axes = ["mode", "dtype", "threads"].map((field) => distinct(list, field).join(", "));
     const wins = (winner) => list.filter((one) => one.winner === winner).length.toLocaleString("en");
@@ -94,8 +100,18 @@
     );
   }
 
+  function largestErrors(list) {
+    const parts = SIDES.flatMap((side) => {
+      const error = (one) => one[`${side}Error`];
+      const [worst] = list.filter((one) => error(one) > 0).sort((a, b) => error(b) - error(a));
+      return worst ? [`${error(worst)} (${worst[side]} in ${worst.workload})`] : [];
+    });
+    return parts.length && `Largest relative error: ${parts.join("; ")}.`;
+  }
+
   function notes(pool, machine) {
-    const lacking = pool.length - rated(pool).length;
+    const lacking = groups(pool.filter((one) => one.leftOut), (one) => one.leftOut)
+      .map((same) => `${counted(same.length, "case")} ${same[0].leftOut}`);
     const remarks = rated(pool).flatMap((one) => one.remarks.split(", ").filter(Boolean));
     const kind = (remark) => remark.replace(/^\d+ /, "variants ");
     const tally = groups(remarks, kind)
@@ -104,8 +120,9 @@
     if (tally.length > MOST_REMARKS) tally.splice(MOST_REMARKS, Infinity, "more in the table");
     const margin = machine.margin !== null && (100 * machine.margin).toFixed(1);
     const sentences = [
-      lacking && `Left out: ${counted(lacking, "case")} without a result in both languages.`,
+      lacking.length && `Left out: ${lacking.join("; ")}.`,
       tally.length && `Read with care: ${tally.join("; ")}.`,
+      largestErrors(rated(pool)),
       margin && `Ratios here wander by ±${margin}% between runs.`,
     ];
     const shared = machine.notes.filter(([device]) => device === pool[0].device);
@@ -117,23 +134,24 @@
   function dot(one, label) {
     const colour = xbenchCharts.colours[one.winner];
     const figures = { value: one.ratio, low: one.low, high: one.high };
-    return { label, colour, text: one.text, href: one.href, ...figures };
+    const pair = one.julia && one.python ? pairOf([one]) : "";
+    return { label, colour, text: one.text, pair, href: one.href, ...figures };
   }
 
   // A small dot for each case, and their mean in words.
   function strip(group, label, fields) {
     const list = rated(group);
     if (group.length === 1) return [dot(group[0], named(group[0], fields))];
-    if (!list.length) return [{ label, text: "no result in both languages" }];
+    if (!list.length) return [{ label, text: "no case counts" }];
     const mean = meanRatio(list);
     const text = `${ahead(mean)} ${lead(mean)}, mean of ${list.length}`;
     const dots = list.map((one, i) => ({
       ...dot(one, label),
-      text: `${named(one, fields)}: ${one.text}`,
+      text: `${named(one, fields)}: ${one.text}, ${pairOf([one])}`,
       quiet: true,
       nudge: list.length > 1 ? 8 * (i / (list.length - 1) - 0.5) : 0,
     }));
-    return [{ label, text }, ...dots];
+    return [{ label, text, pair: pairOf(list) }, ...dots];
   }
 
   function chartRows(pool, fields) {
@@ -150,8 +168,9 @@
   }
 
   function table(pool, fields) {
-    const heads = ["Case", "Faster, by", "Julia's best", "Time", "Python's best", "Time", "Remarks"];
-    const columns = ["text", "julia", "juliaTime", "python", "pythonTime", "remarks"];
+    const heads = ["Case", "Faster, by", "Julia's best", "Time", "Error", "Python's best", "Time", "Error", "Remarks"];
+    const sides = SIDES.flatMap((side) => [side, `${side}Time`, `${side}Error`]);
+    const columns = ["text", ...sides, "remarks"];
     const body = element("tbody", {});
     for (const one of pool) {
       const link = element("a", { href: one.href }, named(one, fields));
@@ -169,32 +188,57 @@
     const workloads = groups(pool, (one) => one.workload);
     if (workloads.some((own) => distinct(own, "dtype").length > 1)) settings.push("dtype");
     const alone = distinct(cases, "workload").length === 1 && pool[0].params;
-    // Parameters can be long, so beside a name they go last, where a cut loses least.
     return alone ? ["params", ...settings] : ["workload", ...settings, "params"];
   }
 
-  function panel(pool, ruler) {
+  function heading(one, effort) {
+    const machine = data.machines.find(({ name }) => name === one.machine);
+    const hardware = one.device === "cpu" ? machine.cpu : machine.gpus.join(", ");
+    const policies = allPolicies.length > 1 ? ownPolicies(one.policies) : "";
+    const about = [hardware, one.device, policies].filter(Boolean).join(" · ");
+    const title = data.efforts ? [element("span", { className: "effort" }, data.efforts[effort])] : [];
+    return element("h2", {}, ...title, one.machine, " ", element("span", { className: "quiet" }, about));
+  }
+
+  function panel(pool, ruler, more = []) {
     const [first] = pool;
     const machine = data.machines.find(({ name }) => name === first.machine);
-    const hardware = first.device === "cpu" ? machine.cpu : machine.gpus.join(", ");
-    const policies = allPolicies.length > 1 ? ownPolicies(first.policies) : "";
-    const about = [hardware, first.device, policies].filter(Boolean).join(" · ");
     const fields = namingFields(pool);
     const plot = element("div", { className: "plot" });
     const details = element("details", {}, element("summary", {}, "Table"));
-    const fill = () => details.append(table(pool, fields));
+    const fill = () => {
+      details.append(table(pool, fields));
+      if (details.open) xbenchPage.fitTables();
+    };
     if (pool.length > 200) details.addEventListener("toggle", fill, { once: true });
     else fill();
     xbenchPlots.add(plot, { kind: "head-to-head", rows: chartRows(pool, fields), ...ruler });
     return element(
       "article",
       { className: "pool" },
-      element("h2", {}, first.machine, " ", element("span", { className: "quiet" }, about)),
+      heading(first, first.effort),
       headline(rated(pool)),
       coverage(rated(pool)),
       element("figure", { className: "chart", ariaLabel: "Chart of Julia's time over Python's" }, plot),
-      element("div", {}, ...notes(pool, machine), details),
+      element("div", {}, ...more, ...notes(pool, machine), details),
     );
+  }
+
+  // The two answers side by side. Where tuned variants were not run, that is said in their place.
+  function answers(pool, ruler) {
+    if (!data.efforts) return panel(pool, ruler);
+    const [plain, tuned] = ["plain", "tuned"].map((effort) => pool.filter((one) => one.effort === effort));
+    const unrun = pool.filter((one) => one.notRun).length;
+    const sentence = `Tuned variants exist, and were not run, in ${counted(unrun, "case")}.`;
+    const note = unrun ? [element("p", { className: "note" }, sentence)] : [];
+    const panels = [plain.length && panel(plain, ruler), tuned.length && panel(tuned, ruler, note)];
+    if (unrun && !tuned.length) {
+      const remedy = element("p", { className: "coverage" }, `${sentence} They can reverse the answer. `);
+      remedy.append(element("code", {}, "--effort plain,tuned"), " measures both.");
+      const answer = element("p", { className: "answer" }, "Not run");
+      panels.push(element("article", { className: "pool" }, heading(pool[0], "tuned"), answer, remedy));
+    }
+    return element("div", { className: "efforts" }, ...panels.filter(Boolean));
   }
 
   // One axis for all panels, so that they can be compared by eye.
@@ -206,31 +250,24 @@
     return { domain, ticks };
   }
 
-  function show() {
-    const chosen = [...new FormData(form)].filter(([, value]) => value);
+  function show(chosen) {
     const list = cases.filter((one) => chosen.every(([field, value]) => one[field] === value));
     const ruler = rulerFor(list);
     const found = groups(list, (one) => JSON.stringify([one.machine, one.device, one.policies]));
     found.sort((a, b) => b.length - a.length);
     pools.querySelectorAll(".plot").forEach(xbenchPlots.remove);
-    pools.replaceChildren(...found.map((pool) => panel(pool, ruler)));
-    if (!list.length) pools.append(element("p", { className: "notice" }, "No case matches these filters."));
-    return new URLSearchParams(chosen).toString();
+    pools.replaceChildren(...found.map((pool) => answers(pool, ruler)));
+    if (list.length) return;
+    const clear = element("button", { onclick: () => form.reset() }, "Clear them");
+    pools.append(element("p", { className: "notice" }, "No case matches these filters. ", clear));
   }
 
-  function filter(field) {
-    const values = distinct(cases, field);
-    const words = field === "policies" ? ownPolicies : (value) => value;
-    const select = element("select", { name: field }, new Option("all", ""));
-    select.append(...values.map((value) => new Option(words(value), value)));
-    const asked = new URLSearchParams(location.search).get(field);
-    if (values.includes(asked)) select.value = asked;
-    if (values.length === 1) select.replaceChildren(new Option(values[0], ""));
-    return element("label", {}, field, select);
-  }
-
-  form.append(...FILTERS.filter((f) => f !== "policies" || allPolicies.length > 1).map(filter));
-  // The address keeps the filters, so that a view can be linked to.
-  form.addEventListener("change", () => history.replaceState(null, "", `?${show()}`));
-  show();
+  const wording = { policies: ownPolicies, effort: (effort) => data.efforts?.[effort] ?? effort };
+  const filters = [...FILTERS, ...OPTIONAL_FILTERS].map((field) => ({
+    field,
+    values: distinct(cases, field),
+    words: wording[field] ?? String,
+    optional: OPTIONAL_FILTERS.includes(field),
+  }));
+  xbenchFilters(form, filters, show);
 })();

@@ -1,0 +1,111 @@
+"""`xbench run --chart`: the summary of the site's front page, as one picture."""
+
+from __future__ import annotations
+
+import textwrap
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+import altair as alt
+
+from xbench.analysis.overall import Answer, coverage, headline, only_plain, pools_of
+from xbench.analysis.ranking import EFFORT_TITLES, head_to_heads
+from xbench.analysis.standing import caveats
+from xbench.messages import printable
+from xbench.model.cases import Scalar
+from xbench.model.labels import case_label, policies_label
+from xbench.model.results import Comparison
+from xbench.report.charts import marks
+from xbench.report.charts.labels import answer_text, largest_errors, pair_text
+from xbench.report.charts.scales import Row, Ruler, colour, ladders
+from xbench.units import plural
+
+MAX_ROWS = 300  # of one panel; past this a picture is too large to open
+ROW_HEIGHT = 22
+LINE_LENGTH = 130
+
+
+def summary_chart(comparisons: Sequence[Comparison], title: str) -> alt.VConcatChart | None:
+    """A panel for each pool and effort. None if no case sets Julia against Python."""
+    # Where a whole run is provisional, say, it is drawn under that label.
+    usual = min(map(caveats, comparisons), key=len, default=())
+    drawn = [one for one in comparisons if caveats(one) == usual or not one.replicates]
+    answers = [Answer(one, match) for one in drawn for match in head_to_heads(one)]
+    if not any(match.ratio for _, match in answers):
+        return None
+    ruler, pools = _ruler(answers), pools_of(answers)
+    sections = []
+    datasets: dict[str, list[Row]] = {}
+    for policies, pool in pools:
+        panels = []
+        for effort, words in EFFORT_TITLES.items():
+            if own := [answer for answer in pool if answer.effort == effort]:
+                datasets[name := f"rows{len(datasets)}"] = _rows(own)
+                declared = any(match.effort for _, match in answers)
+                heading = f"{words.capitalize()}: " * declared + headline(own)
+                about = [_place(own[0].comparison, policies), *_notes(own)]
+                panels.append(_panel(name, ruler, heading, about))
+        sections.append(alt.hconcat(*panels).resolve_scale(y="independent"))
+    left_out = Counter(" and ".join(caveats(one)) for one in comparisons if one not in drawn)
+    subtitle = [
+        "Each language's fastest variant, with 95% intervals; grey means no clear difference.",
+        *[f"These results are {' and '.join(usual)}, and count in no other summary."] * bool(usual),
+        *(f"Left out: {plural(number, f'{why} case')}." for why, number in left_out.items()),
+    ]
+    chart = alt.VConcatChart(
+        vconcat=sections,
+        title=alt.Title(printable(title), subtitle=subtitle, fontSize=20),
+        config=marks.CONFIG | {"axisXQuantitative": {"orient": "top"}},
+        padding=16,
+    )
+    chart.datasets = datasets  # set last, or Altair would check each row against a schema
+    return chart
+
+
+def _panel(data: str, ruler: Ruler, heading: str, about: Sequence[str]) -> alt.LayerChart:
+    lines = [line for text in about for line in textwrap.wrap(printable(text), LINE_LENGTH)]
+    return marks.dots(ruler, "either way", marks.EITHER_WAY).properties(
+        data=alt.NamedData(data),
+        title=alt.Title(heading, subtitle=lines),
+        height=alt.Step(ROW_HEIGHT),
+    )
+
+
+def _place(one: Comparison, policies: dict[str, Scalar]) -> str:
+    hardware = one.machine.cpu if one.device == "cpu" else ", ".join(one.machine.gpus)
+    return " · ".join(filter(None, [one.machine.name, hardware, policies_label(policies)]))
+
+
+def _notes(answers: Sequence[Answer]) -> list[str]:
+    unrun = sum(a.effort == "plain" and only_plain(a.comparison) for a in answers)
+    more = len(answers) - MAX_ROWS
+    return [
+        " ".join(coverage(answers)),
+        largest_errors(answers),
+        *[f"Tuned variants exist, and were not run, in {plural(unrun, 'case')}."] * bool(unrun),
+        *[f"{more:,} more cases are in the mean, and in `xbench site`."] * (more > 0),
+    ]
+
+
+def _rows(answers: Sequence[Answer]) -> list[Row]:
+    seen: dict[str, int] = defaultdict(int)
+    rows = []
+    for one, match in answers[:MAX_ROWS]:
+        label = printable(case_label(one))
+        seen[label] += 1
+        row: Row = {
+            "label": label + f" ({seen[label]})" * (seen[label] > 1),
+            "text": printable(" · ".join(filter(None, [answer_text(match), pair_text(match)]))),
+            "colour": colour(match.winner),
+        }
+        if match.counts:
+            row["value"] = match.ratio
+            row.update(zip(("low", "high"), match.interval or (), strict=False))
+        rows.append(row)
+    return rows
+
+
+def _ruler(answers: Sequence[Answer]) -> Ruler:
+    ends = [x for _, m in answers if m.counts and m.ratio for x in m.interval or (m.ratio,)]
+    reach = max((max(end, 1 / end) for end in ends), default=1)
+    return next((ruler for ruler in ladders() if ruler.domain[1] >= reach), ladders()[-1])

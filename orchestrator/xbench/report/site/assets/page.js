@@ -1,0 +1,49 @@
+// What every page has: buttons that copy a command, and tables that fit a narrow screen.
+"use strict";
+
+const xbenchPage = (() => {
+  const NARROW = 480; // px; below this more than three columns are too tight to read
+  const isLong = (text) => text.length > 18;
+
+  // A table that does not fit shows each row as a block, with every cell under its heading.
+  function fitTables() {
+    const tables = [...document.querySelectorAll(".scroll > table")];
+    for (const table of tables) table.classList.remove("stacked");
+    const tight = tables.filter(({ parentElement: box, rows }) => {
+      const crowded = box.clientWidth < NARROW && rows[0].cells.length > 3;
+      return box.clientWidth && (crowded || box.scrollWidth > box.clientWidth);
+    });
+    for (const table of tight) {
+      const [heads, ...rows] = table.rows;
+      for (const cell of rows.flatMap((row) => [...row.cells].slice(1))) {
+        const text = cell.textContent.trim();
+        cell.dataset.label = heads.cells[cell.cellIndex].textContent.trim();
+        cell.className = text === "–" ? "blank" : isLong(text) || isLong(cell.dataset.label) ? "long" : "";
+      }
+      table.classList.add("stacked");
+    }
+  }
+
+  function addCopyButton(code) {
+    const button = Object.assign(document.createElement("button"), { textContent: "Copy" });
+    button.ariaLive = "polite";
+    button.addEventListener("click", async () => {
+      try {
+        await navigator.clipboard.writeText(code.textContent);
+        button.textContent = "Copied";
+      } catch {
+        // Browsers keep the clipboard from pages served over plain HTTP.
+        getSelection().selectAllChildren(code);
+        button.textContent = document.execCommand("copy") ? "Copied" : "Selected";
+      }
+      setTimeout(() => (button.textContent = "Copy"), 2000);
+    });
+    code.after(button);
+  }
+
+  document.querySelectorAll(".command > code").forEach(addCopyButton);
+  addEventListener("resize", fitTables);
+  addEventListener("toggle", fitTables, true);
+  fitTables();
+  return { fitTables };
+})();
