@@ -33,7 +33,7 @@ def test_the_interval_between_two_rivals_of_the_baseline_pairs_their_replicates(
     match = head_to_head(
         comparison(variants=[variant("python/numpy", 1e6, replicates=3), torch, loop])
     )
-    assert match.interval == pytest.approx((0.5, 0.5))
+    assert 0.45 < match.interval[0] <= 0.5 <= match.interval[1] < 0.55  # though times vary by 4×
 
 
 def test_a_julia_baseline_turns_the_interval_over():

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import textwrap
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 
 import altair as alt
 
-from xbench.analysis.overall import Answer, coverage, headline, only_plain, pools_of
-from xbench.analysis.ranking import EFFORT_TITLES, head_to_heads
-from xbench.analysis.standing import caveats
+from xbench.analysis.overall import Answer, coverage, headline, only_plain, pools_of, run_summary
+from xbench.analysis.ranking import EFFORT_TITLES
 from xbench.messages import printable
 from xbench.model.cases import Scalar
 from xbench.model.labels import case_label, policies_label
@@ -27,10 +26,7 @@ LINE_LENGTH = 130
 
 def summary_chart(comparisons: Sequence[Comparison], title: str) -> alt.VConcatChart | None:
     """A panel for each pool and effort. None if no case sets Julia against Python."""
-    # Where a whole run is provisional, say, it is drawn under that label.
-    usual = min(map(caveats, comparisons), key=len, default=())
-    drawn = [one for one in comparisons if caveats(one) == usual or not one.replicates]
-    answers = [Answer(one, match) for one in drawn for match in head_to_heads(one)]
+    answers, usual, left_out = run_summary(comparisons)
     if not any(match.ratio for _, match in answers):
         return None
     ruler, pools = _ruler(answers), pools_of(answers)
@@ -46,11 +42,10 @@ def summary_chart(comparisons: Sequence[Comparison], title: str) -> alt.VConcatC
                 about = [_place(own[0].comparison, policies), *_notes(own)]
                 panels.append(_panel(name, ruler, heading, about))
         sections.append(alt.hconcat(*panels).resolve_scale(y="independent"))
-    left_out = Counter(" and ".join(caveats(one)) for one in comparisons if one not in drawn)
     subtitle = [
         "Each language's fastest variant, with 95% intervals; grey means no clear difference.",
         *[f"These results are {' and '.join(usual)}, and count in no other summary."] * bool(usual),
-        *(f"Left out: {plural(number, f'{why} case')}." for why, number in left_out.items()),
+        *left_out,
     ]
     chart = alt.VConcatChart(
         vconcat=sections,
