@@ -1,12 +1,13 @@
 """Repeats julia/loop against python/numpy on ackley: the margin, and the scatter of the ratio.
 
-The first runs set a margin, as `xbench selftest` does, and the later ones test it. After each later
-run the same two workers are timed back to back, each for as long as that run timed it. They keep
-xbench's policies, so only interleaving and replicates differ. Expect about 6 minutes, and
-3 minutes for `--load --setting 0 --runs 10`.
+The first runs set a margin, as `xbench selftest` does, and the later ones, which stop by the
+default rule, test it. After each later run the same two workers are timed back to back, each for as
+long as that run timed it. They keep xbench's policies, so only interleaving and replicates differ.
+Expect about 3 minutes, and 2 for `--load --setting 0 --runs 10`.
 """
 
 import math
+from dataclasses import replace
 from statistics import geometric_mean, stdev
 
 from harness import looping_alone, measure, options_of, parser, row, say, table, trials_of
@@ -44,10 +45,11 @@ def scatter_row(ours: list[float], theirs: list[float]) -> None:
 
 def main() -> None:
     options = parser(__doc__)
-    options.add_argument("--setting", type=int, default=8, help="runs that set the margin")
+    options.add_argument("--setting", type=int, default=5, help="runs that set the margin")
     options.add_argument("--runs", type=int, default=30, help="later runs, at least 2")
     arguments = options.parse_args()
     probe = Plan(options_of(arguments)).cross_language()
+    case = replace(probe.case, stopping=replace(probe.case.stopping, precision=None))
     with table(arguments):
         setting = [trial for _ in range(arguments.setting) for trial in trials_of([probe])]
         margin = margin_from(setting)
@@ -55,9 +57,9 @@ def main() -> None:
             row(f"Margin from {len(setting)} runs", f"±{margin:.1%}")
         later, theirs = [], []
         for number in range(1, arguments.runs + 1):
-            comparison = measure([probe.case])[0]
+            comparison = measure([case])[0]
             later.append(next(v for v in comparison.variants if v.language == "julia"))
-            theirs.append(back_to_back(probe.case, comparison))
+            theirs.append(back_to_back(case, comparison))
             say(f"Run {number}: {later[-1].ratio:.3f}; back to back {theirs[-1]:.3f}")
         ours = [variant.ratio for variant in later]
         if margin is not None:

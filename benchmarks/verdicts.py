@@ -1,8 +1,9 @@
-"""False verdicts on identical code, the coverage of their intervals, and a real 5% slowdown.
+"""False verdicts on identical code, a real 5% slowdown, and the coverage of intervals.
 
+All stop by the default rule. The wide gap is a kernel against twice its work, which stops soonest.
 To save start-up, trials run as the cases of batches. The trials of one batch share processes, so
-they are not wholly independent; `--share 1` gives each its own. Expect about 5 minutes, and
-2 minutes for `--load --identical 20 --planted 6`.
+they are not wholly independent; `--share 1` gives each its own. Expect about 4 minutes, and
+2 minutes for `--load --identical 20 --planted 6 --wide 0`.
 """
 
 import math
@@ -39,8 +40,8 @@ def identical(plan: Plan, count: int, share: int) -> None:
     if not trials:
         raise SystemExit("No trial of identical code got an interval.")
     false = [trial.calls_different for trial in trials]
-    met = sum(false) / len(false) <= 0.05
-    row("Identical code called faster or slower", rate(false), "at most 5%", met)
+    met = sum(false) / len(false) <= 0.02
+    row("Identical code called faster or slower", rate(false), "at most 2 in 100", met)
     share_row("Their intervals that hold 1", [t.covers(1) for t in trials], "at least 93%", 0.93)
     errors = [math.expm1(abs(math.log(trial.ratio))) for trial in trials]
     figure = f"{rate(error <= 0.03 for error in errors)}; the worst is {max(errors):.1%} off"
@@ -54,10 +55,20 @@ def planted(plan: Plan, count: int, share: int) -> None:
         share_row(f"A real 5% slowdown found: {language}", found, "9 times in 10", 0.9)
 
 
+def wide(plan: Plan, count: int, share: int) -> None:
+    covered = [
+        trial.covers(2)
+        for language in KERNELS
+        for trial in in_batches(plan.planted(language, 100), math.ceil(count / 2), share)
+    ]
+    share_row("Intervals that hold a true ratio of 2", covered, "at least 93%", 0.93)
+
+
 def main() -> None:
     options = parser(__doc__)
     options.add_argument("--identical", type=int, default=100, help="trials, over four kernels")
     options.add_argument("--planted", type=int, default=20, help="trials, over two languages")
+    options.add_argument("--wide", type=int, default=30, help="trials, over two languages")
     options.add_argument("--share", type=int, default=5, help="trials in one batch")
     arguments = options.parse_args()
     plan = Plan(options_of(arguments))
@@ -65,6 +76,8 @@ def main() -> None:
         row("Trials that share their processes", f"up to {arguments.share}")
         if arguments.planted:
             planted(plan, arguments.planted, arguments.share)
+        if arguments.wide:
+            wide(plan, arguments.wide, arguments.share)
         if arguments.identical:
             identical(plan, arguments.identical, arguments.share)
 

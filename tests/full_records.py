@@ -42,6 +42,7 @@ def comparison():
     added["unexplained_share"] = 0.1
     variants = (replace(old.variants[0], **added), *old.variants[1:])
     old = replace(old, tuned_not_run=(AWKWARD,), uses_dtype=False, auto_precision=True)
+    old = replace(old, measuring_s=2.5)
     return replace(old, variants=variants, checked=True, fingerprint="f" * 16, explanation=AWKWARD)
 
 

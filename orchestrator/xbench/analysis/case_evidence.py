@@ -24,6 +24,7 @@ class CaseEvidence:
     uses_dtype: bool = True  # False once its inputs turn out to hold no numbers of that type
     spent_s: float = 0.0
     startup_s: float = 0.0  # its share of starting this replicate's processes
+    starting_s: float = 0.0  # the same, over all of its replicates
     questions: list[Question] = field(default_factory=list)  # open after the last replicate
     foreseen: int = 0  # how many replicates it will probably take in all
     complete: bool = False

@@ -37,13 +37,16 @@ def is_enough(count: int, gap: float, scatter: float, stopping: Stopping) -> boo
 
 def is_settled(values: Sequence[float], stopping: Stopping, lone: bool = False) -> bool:
     """`values` are the replicates' ratios, or a lone variant's times."""
-    return is_enough(len(values), *_seen(values, lone), stopping)
+    return is_enough(len(values), *gap_and_scatter(values, lone), stopping)
 
 
 def replicates_needed(values: Sequence[float], stopping: Stopping, lone: bool = False) -> int:
     """How many in all would settle it, if its estimate and scatter stayed as they are."""
-    gap, scatter = _seen(values, lone)
-    count = max(len(values), stopping.min_replicates)
+    return replicates_for(*gap_and_scatter(values, lone), stopping, len(values))
+
+
+def replicates_for(gap: float, scatter: float, stopping: Stopping, done: int = 0) -> int:
+    count = max(done, stopping.min_replicates)
     while count < MOST_FORESEEN and not is_enough(count, gap, scatter, stopping):
         count += 1 + count // 20
     return count
@@ -51,7 +54,7 @@ def replicates_needed(values: Sequence[float], stopping: Stopping, lone: bool = 
 
 def is_in_doubt(values: Sequence[float], stopping: Stopping, lone: bool = False) -> bool:
     """Whether measuring ended too soon for the answer. A wide gap survives a wide interval."""
-    gap, scatter = _seen(values, lone)
+    gap, scatter = gap_and_scatter(values, lone)
     width = half_width(len(values), scatter)
     if _verdict(gap, width, stopping) == "undecided" and stopping.precision is None:
         return True
@@ -60,7 +63,7 @@ def is_in_doubt(values: Sequence[float], stopping: Stopping, lone: bool = False)
     return lone or stopping.precision is not None or 2 * width > math.log(VAGUE)
 
 
-def _seen(values: Sequence[float], lone: bool) -> tuple[float, float]:
+def gap_and_scatter(values: Sequence[float], lone: bool) -> tuple[float, float]:
     centre, scatter = log_moments(values)
     return math.inf if lone else abs(centre), scatter
 

@@ -85,6 +85,7 @@ def to_comparison(state: CaseEvidence, machine: Machine) -> Comparison:
         baseline=baseline,
         variants=rated(results, baseline, case.stopping.tolerance),
         replicates=state.replicates if context.timed else 0,
+        measuring_s=max(state.spent_s - state.starting_s, 0),
         rounds_redone=state.rounds_redone,
         policies=_asked_policies(case),
         labels=case.labels,

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from itertools import product
 
-from xbench.analysis.precision import is_settled, replicates_needed
+from xbench.analysis.precision import gap_and_scatter, is_settled, replicates_for, replicates_needed
 from xbench.analysis.ranking import HeadToHead, effort_of, head_to_heads
-from xbench.analysis.statistics import paired_ratios
+from xbench.analysis.statistics import USUAL_SCATTER, paired_ratios
 from xbench.model.cases import Stopping
 from xbench.model.results import Comparison, VariantResult
 
@@ -41,6 +41,16 @@ def replicates_foreseen(comparison: Comparison, stopping: Stopping) -> int:
         for question in open_questions(comparison, stopping)
     ]
     return max([stopping.min_replicates, *needs])
+
+
+def replicates_afresh(comparison: Comparison, stopping: Stopping) -> int:
+    """How many the same case would probably take if it were measured again, under `stopping`."""
+    needs = [stopping.min_replicates]
+    for question in _questions(comparison):
+        if question.values:
+            gap, scatter = gap_and_scatter(question.values, question.lone)
+            needs.append(replicates_for(gap, max(scatter, USUAL_SCATTER), stopping))
+    return max(needs)
 
 
 def still_needed(comparison: Comparison, stopping: Stopping) -> set[str]:

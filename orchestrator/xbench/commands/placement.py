@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from xbench.commands.run import Plan, carry_out, plan_suite
 from xbench.commands.session import execute, refuse_impossible
 from xbench.errors import XbenchError
-from xbench.measure.batch import Update, estimate_seconds
+from xbench.measure.batch import Update
 from xbench.messages import Say
 from xbench.model.cases import Case
 from xbench.model.identity import case_id
@@ -74,7 +74,7 @@ class Placement:
         done = {(each.case_id, each.machine.kind) for each in plan.finished}
         with self._cluster(plan.cases, say, done, _RESUME) as cluster:
             left = [case for case in plan.measurable if not cluster.has_finished(case_id(case))]
-            with SuiteProgress(left, estimate_seconds(left) / cluster.speed_up) as progress:
+            with SuiteProgress(left, plan.estimate_for(left) / cluster.speed_up) as progress:
                 update = cluster.by_case(progress.update)
                 outcome = carry_out(plan, command, update, progress.say, cluster)
         if self.each_machine and not outcome.interrupted:

@@ -8,15 +8,17 @@ from pathlib import Path
 from xbench.commands.fingerprint import fingerprints, is_current
 from xbench.commands.session import Executor, execute, measure_here, new_run, refuse_impossible
 from xbench.measure.admission import obstacle
-from xbench.measure.batch import Update, estimate_seconds
+from xbench.measure.batch import Update
+from xbench.measure.estimate import estimate_seconds
 from xbench.messages import Say
 from xbench.model.cases import Case, DeviceSpec
 from xbench.model.identity import case_id
 from xbench.model.outcomes import Outcome
 from xbench.model.results import Comparison, Run
+from xbench.runtimes.machine import this_machine
 from xbench.spec.options import Options
 from xbench.spec.suite.loader import Suite, load_suite
-from xbench.store.read import load_run, load_runs
+from xbench.store.read import last_results, load_run, load_runs
 from xbench.units import plural
 
 
@@ -42,7 +44,11 @@ class Plan:
 
     @cached_property
     def estimated_s(self) -> float:
-        return estimate_seconds(self.measurable)
+        return self.estimate_for(self.measurable)
+
+    def estimate_for(self, cases: Sequence[Case]) -> float:
+        earlier = last_results(self.db, this_machine().machine_id, [*map(case_id, cases)])
+        return estimate_seconds(cases, earlier)
 
 
 def plan_suite(

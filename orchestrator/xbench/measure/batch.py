@@ -18,7 +18,7 @@ from xbench.measure.pool import WorkerPool, process_key
 from xbench.measure.replicate import measure_replicate
 from xbench.measure.scripts import ScriptsState, measure_scripts
 from xbench.measure.state import CaseState
-from xbench.model.cases import Case, Variant
+from xbench.model.cases import Case
 from xbench.model.results import Comparison
 from xbench.runtimes.compiled import CompileCaches, prune_packages
 from xbench.runtimes.machine import measuring_alone, memory_limit_bytes, this_machine, usable_cores
@@ -63,24 +63,6 @@ def batches(cases: Iterable[Case]) -> list[tuple[Case, ...]]:
             made[-1].admit(case)
             recent.append(made[-1])
     return [tuple(batch.cases) for batch in made]
-
-
-def is_slow_to_start(variant: Variant) -> bool:
-    return runtime_for(variant.language).is_slow_to_start(variant)
-
-
-def estimate_seconds(cases: Iterable[Case]) -> float:
-    """A rough guess: start-up shared over the cores, then short calls for each variant."""
-    total = 0.0
-    for batch in batches(case for case in cases if not case.skip_reason):
-        slow = {process_key(v) for case in batch for v in case.variants if is_slow_to_start(v)}
-        replicates = 1 if batch[0].stopping.quick else 5
-        total += replicates * max(1.0, 2.5 * len(slow) / len(usable_cores()))
-        for case in batch:
-            each = len(case.variants) * (0.2 + 3e-8 * input_bytes(case))
-            total += min(replicates * each, case.stopping.budget_s + each)
-            total += len(case.variants) * (case.stopping.sustain_s or 0)
-    return total
 
 
 def measure_batch(cases: Sequence[Case], on_update: Update, say: Say) -> None:
@@ -174,6 +156,7 @@ def _advance(state: CaseState, pool: WorkerPool, helper: Helper, rng: random.Ran
     else:
         sides = measure_replicate(state, pool, helper, rng)
     state.spent_s += state.startup_s + time.monotonic() - start
+    state.starting_s += state.startup_s
     comparison = to_comparison(state, this_machine())
     take_stock(state, comparison)
     if not state.complete:

@@ -10,7 +10,7 @@ from xbench.analysis.agreement import Agreement, agreement
 from xbench.analysis.outputs import Probes, Tolerance, difference, real_width
 from xbench.measure.admission import capacity_here, shortage
 from xbench.measure.inputs import holds_dtype, is_sized, make_inputs
-from xbench.measure.long_outputs import by_columns, fingerprints, no_collection
+from xbench.measure.long_outputs import array_fingerprints, by_columns, fingerprints, no_collection
 from xbench.measure.nearby import NearbyAnswers
 from xbench.measure.pool import WorkerPool
 from xbench.measure.state import CaseState
@@ -83,7 +83,7 @@ class Helper:
     ) -> Agreement:
         width = real_width(np.dtype(case.dtype)) or 8
         tolerance = Tolerance(case.check.rtol, case.check.atol, width)
-        contents = fingerprints(actual, expected)
+        contents = fingerprints(actual, expected) or array_fingerprints(actual, expected)
         if contents and contents[0] == contents[1]:
             return Agreement(max_relative_error=0.0)
         if contents and (contents, tolerance) in self._agreed:

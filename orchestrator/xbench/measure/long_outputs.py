@@ -9,8 +9,10 @@ import numpy as np
 
 from xbench.analysis.parts import Array
 from xbench.model.protocol import Value
-from xbench.worker.values import fingerprint, read_output
+from xbench.worker.values import fingerprint, read_output, size_bytes
 from xbench.worker.values.columns import as_keys, read_column
+
+REMEMBERED_BYTES = range(256 << 10, 32 << 20)
 
 
 def by_columns(actual: Value, expected: Value) -> tuple[Any, Any] | None:
@@ -61,6 +63,16 @@ def _items(column: Value) -> list[Any]:
 def fingerprints(*outputs: Value) -> tuple[bytes, ...] | None:
     """Of their contents, where that is quicker than loading them: where they hold columns."""
     return tuple(map(fingerprint, outputs)) if any(map(_has_columns, outputs)) else None
+
+
+def array_fingerprints(*outputs: Value) -> tuple[bytes, ...] | None:
+    """Of arrays so long that holding them against each other is not worth doing twice."""
+    worth_it = all(_is_dense(each) and size_bytes(each) in REMEMBERED_BYTES for each in outputs)
+    return tuple(map(fingerprint, outputs)) if worth_it else None
+
+
+def _is_dense(value: Value) -> bool:
+    return all(map(_is_dense, value["items"])) if "items" in value else value["kind"] == "array"
 
 
 def _has_columns(value: Value) -> bool:

@@ -71,11 +71,12 @@ def _judge(
     def difference(answer: Answer) -> str | None:
         return agreement(state, evidence, helper, answer, expected, draw).difference
 
-    if difference(actual) and same_answer(expected, state.expected):
+    if (found := difference(actual)) and same_answer(expected, state.expected):
         fresh = _in_a_fresh_process(state, reference, helper, draw, "fresh-reference")
         if agreement(state, reference, helper, fresh, expected, draw).difference:
             reference.stale, expected = True, fresh
-    if not (found := difference(actual)):
+        found = difference(actual)
+    if not found:
         return expected
     stood_still = same_answer(actual, state.answer(evidence, side.first))
     if (stood_still and not can_redraw(state.case)) or (

@@ -155,6 +155,7 @@ class Comparison:
     fingerprint: str | None = None  # of a suite's case: its code and options, for --resume
     tuned_not_run: tuple[str, ...] = ()  # the workload's tuned variants that were not chosen
     uses_dtype: bool = True  # False where no input holds numbers of that type
+    measuring_s: float | None = None  # what its replicates took, once their processes had started
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ _WEIGHT_OF_ESTIMATE = 0.05
 
 def roughly(seconds: float) -> str:
     if seconds < 90:
-        return f"{max(5, 5 * round(seconds / 5))} s"
+        return f"{max(1, round(seconds)) if seconds < 10 else 5 * round(seconds / 5)} s"
     minutes = round(seconds / 60)
     return f"{minutes} min" if minutes < 120 else f"{minutes / 60:,.1f} h"
 

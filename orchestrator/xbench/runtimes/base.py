@@ -43,6 +43,11 @@ class FullCycle(NamedTuple):
     pause_ns: float
 
 
+class StartCost(NamedTuple):
+    start_s: float  # for each process
+    compile_s: float  # once for each case
+
+
 class Runtime(ABC):
     def __init__(self, say: Say) -> None:
         self.say = say
@@ -70,7 +75,8 @@ class Runtime(ABC):
         """`text` is the script's own."""
 
     @abstractmethod
-    def is_slow_to_start(self, variant: Variant) -> bool: ...
+    def usual_start(self, case: Case, variant: Variant) -> StartCost:
+        """A guess, for an estimate of the wait. It installs and loads nothing."""
 
     @abstractmethod
     def imports(self, file: Path, text: str, roots: Sequence[Path]) -> Iterator[Path]:

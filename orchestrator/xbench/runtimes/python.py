@@ -13,8 +13,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from xbench.model.cases import Case, Variant
+from xbench.model.frameworks import FRAMEWORKS
 from xbench.paths import PACKAGE
-from xbench.runtimes.base import Runtime, ScriptPlan, Start
+from xbench.runtimes.base import Runtime, ScriptPlan, Start, StartCost
 from xbench.runtimes.crashes import StackTraces
 from xbench.runtimes.files import files_under, mentioned, quoted_paths
 from xbench.runtimes.policies import environment_for, settings_for
@@ -53,6 +54,9 @@ def python_launch(python: Path, environment: dict[str, str]) -> Launch:
     return Launch(command, environment | tag, DIALECT)
 
 
+START_COSTS = {"torch": StartCost(1.4, 0), "jax": StartCost(0.8, 0.3), "numba": StartCost(0.6, 1)}
+
+
 class PythonRuntime(Runtime):
     def installed(self, packages: Iterable[str]) -> set[str]:
         return {name for name in packages if importlib.util.find_spec(name.partition(".")[0])}
@@ -62,8 +66,15 @@ class PythonRuntime(Runtime):
             return "Run `xbench setup --extras`."
         return "Install it in the Python environment that runs this code."
 
-    def is_slow_to_start(self, variant: Variant) -> bool:
-        return variant.framework != "native" or bool(variant.requires)
+    def usual_start(self, case: Case, variant: Variant) -> StartCost:
+        packages = self.installed({*variant.requires, *FRAMEWORKS[variant.framework].requires})
+        start_s, compile_s = 0.25, 0.0
+        for package in packages:
+            cost = START_COSTS.get(package, StartCost(0.3, 0))
+            start_s, compile_s = start_s + cost.start_s, compile_s + cost.compile_s
+        if "torch" in packages and (variant.torch_compile or case.compile.torch_compile):
+            return StartCost(start_s + 3, compile_s + 20)
+        return StartCost(start_s, compile_s)
 
     def plan_start(
         self, case: Case, variant: Variant, jitter: float, cache: Path | None = None

@@ -162,6 +162,23 @@ def _overlay(stored: Rows, waiting: Rows, run_id: str) -> list[Comparison]:
     return [one for one in ordered if one.complete or one is last[one.case_id, one.machine.kind]]
 
 
+def last_results(db: Path, machine_id: str, case_ids: Sequence[str]) -> dict[str, Comparison]:
+    """This machine's newest timed result of each case. None, if the file can't be read now."""
+    newest = """comparison_id IN (
+        SELECT arg_max(comparison_id, measured_at) FROM stored_comparisons
+        WHERE machine_id = ? AND case_id IN (SELECT unnest(string_split(?, ' ')))
+            AND replicates > 0 AND imported_from IS NULL
+        GROUP BY case_id)"""
+    try:
+        with database.connect(db, patience_s=0) as connection:
+            if schema.stored_version(connection) != schema.current_version():
+                return {}  # looking is no reason to migrate it
+            found = select_comparisons(connection, newest, [machine_id, " ".join(case_ids)])
+    except XbenchError:
+        return {}
+    return {each.case_id: each for each in found}
+
+
 def machine_margin(db: Path, machine_id: str) -> float | None:
     """From the machine's newest selftest. None without one, or if the file can't be read now."""
     query = """SELECT margin FROM stored_selftests WHERE machine_id = ? AND margin IS NOT NULL

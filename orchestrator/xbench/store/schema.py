@@ -82,6 +82,7 @@ ALTER TABLE stored_comparisons ADD COLUMN auto_precision BOOLEAN DEFAULT false;
 ALTER TABLE stored_comparisons ADD COLUMN explanation VARCHAR DEFAULT '';
 ALTER TABLE stored_comparisons ADD COLUMN tuned_not_run JSON DEFAULT '[]';
 ALTER TABLE stored_comparisons ADD COLUMN uses_dtype BOOLEAN DEFAULT true;
+ALTER TABLE stored_comparisons ADD COLUMN measuring_s DOUBLE;
 CREATE TABLE stored_profiles (
     comparison_id VARCHAR NOT NULL, variant_index INTEGER NOT NULL, position INTEGER NOT NULL,
     file VARCHAR, line INTEGER, text VARCHAR NOT NULL, time_share DOUBLE NOT NULL,

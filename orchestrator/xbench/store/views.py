@@ -151,7 +151,7 @@ VIEWS = (
             dtype, threads, baseline, replicates, rounds_redone, policies, labels, seed, precision,
             tolerance, margin, complete, provisional, checked, adhoc, imported_from, description,
             maths, command, summary, notes, {_MACHINE}, explanation, tuned_not_run, uses_dtype,
-            auto_precision
+            measuring_s, auto_precision
         FROM stored_comparisons""",
     ),
     View(

@@ -21,11 +21,13 @@ from xbench.analysis.samples import Sample
 from xbench.errors import XbenchError
 from xbench.model.cases import Case, Variant
 from xbench.paths import PACKAGE, data_root
-from xbench.runtimes.base import FullCycle, Runtime, ScriptPlan, Start
+from xbench.runtimes.base import FullCycle, Runtime, ScriptPlan, Start, StartCost
 from xbench.runtimes.crashes import StackTraces
 from xbench.runtimes.files import quoted_paths
+from xbench.runtimes.julia.binary import locate
 from xbench.runtimes.julia.hosting import hosting_path, juliacall_settings
 from xbench.runtimes.julia.install import JuliaInstall, examine_julia, find_julia
+from xbench.runtimes.julia.project import declared_packages, managed_project, prepared_project
 from xbench.runtimes.julia.remedy import remedy
 from xbench.runtimes.policies import environment_for, settings_for
 from xbench.runtimes.process import Dialect, Launch, WorkerError
@@ -74,7 +76,20 @@ class JuliaRuntime(Runtime):
     def remedy(self, package: str) -> str:
         return remedy(package)
 
-    def is_slow_to_start(self, variant: Variant) -> bool:
+    def usual_start(self, case: Case, variant: Variant) -> StartCost:
+        plain = case.policies.julia_host == "plain" or case.mode == "script"
+        plain |= case.compile.julia_cpu_target not in (None, "native")
+        start_s = 1.6 if not plain and self._has_pythoncall else 0.5
+        return StartCost(start_s + 0.5 * len(variant.requires), 0.4 + len(variant.requires))
+
+    @cached_property
+    def _has_pythoncall(self) -> bool:
+        """Or will have, once Julia is installed."""
+        with suppress(XbenchError):
+            if julia := locate(lambda _: None):
+                return "PythonCall" in declared_packages(
+                    prepared_project() or managed_project(julia)
+                )
         return True
 
     def plan_start(
