@@ -35,7 +35,7 @@ def test_a_wide_gap_is_not_noisy_for_missing_its_precision():
 
 def test_a_close_call_is_noisy_only_once_the_budget_is_spent_and_it_is_undecided():
     assert noisy(ended(1.02, swing(0.08, 8), spent_s=30)) is None
-    assert "may be anywhere from 0.936 to 1.11" in noisy(ended(1.02, swing(0.08, 8))).evidence
+    assert "may be anywhere from 0.927 to 1.12" in noisy(ended(1.02, swing(0.08, 8))).evidence
     assert noisy(ended(1, swing(0.035, 8))) is None  # the same, though not to 3%
 
 

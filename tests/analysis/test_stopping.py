@@ -145,14 +145,14 @@ def test_explain_keeps_every_variant_to_the_end():
     assert len(set(counts(measured(times, explain=True)))) == 1
 
 
-@pytest.mark.parametrize("scatter", [0.02, 0.05])
-def test_coverage_false_verdicts_and_power_hold_in_simulation(scatter):
+@pytest.mark.parametrize(("scatter", "most"), [(0.03, 15), (0.05, 40)])
+def test_coverage_false_verdicts_and_power_hold_in_simulation(scatter, most):
     rng = np.random.default_rng(0)
 
     def intervals(truth):
         for _ in range(1500):
-            draws = (truth * np.exp(rng.normal(0, scatter, 40))).tolist()
-            count = next((n for n in range(1, 40) if is_settled(draws[:n], AUTO)), 40)
+            draws = (truth * np.exp(rng.normal(0, scatter, most))).tolist()
+            count = next((n for n in range(1, most) if is_settled(draws[:n], AUTO)), most)
             yield log_interval(draws[:count])
 
     runs = {truth: list(intervals(truth)) for truth in (1, 1.05, 3)}

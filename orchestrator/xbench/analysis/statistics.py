@@ -7,9 +7,11 @@ from statistics import fmean
 
 from xbench.model.results import Verdict
 
-# Stopping at the first narrow interval favours a luckily small spread. Allowing only this share of
-# the stated misses makes up for it; benchmarks/interval_coverage.py shows that.
-STOPPING_ALLOWANCE = 0.5
+# Stopping at the first narrow interval favours a luckily small spread, the more so the more looks
+# there have been. Allowing only a share of the stated misses makes up for it: this number over the
+# count, down to the least. benchmarks/interval_coverage.py shows that.
+STOPPING_ALLOWANCE = 2.5
+LEAST_ALLOWANCE = 0.25
 # Fewer replicates than this often agree by luck, so they are not credited with less scatter than
 # is usual between processes. That guards them better than the allowance, so theirs is milder.
 TELLING_REPLICATES = 5
@@ -32,7 +34,7 @@ def half_width(count: int, scatter: float, confidence: float = 0.95) -> float:
     """Of the t interval for the mean of `count` logs. One value bounds nothing."""
     if count < 2:
         return math.inf
-    allowance = STOPPING_ALLOWANCE
+    allowance = max(STOPPING_ALLOWANCE / count, LEAST_ALLOWANCE)
     if count < TELLING_REPLICATES:
         scatter, allowance = max(scatter, USUAL_SCATTER), EARLY_ALLOWANCE
     quantile = _t_quantile(count - 1, 1 - allowance * (1 - confidence) / 2)
