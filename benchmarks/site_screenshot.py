@@ -1,6 +1,6 @@
 """Saves the README's picture: the site of the published export. Needs playwright and Chromium.
 
-Given a page and a picture, it takes that page instead.
+Given a page, it takes that page instead.
 """
 
 import argparse
@@ -12,7 +12,6 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from xbench.report.site.build import build_site
-from xbench.store.merge import import_files
 
 ROOT = Path(__file__).resolve().parent.parent
 QUIET = [
@@ -66,7 +65,7 @@ def save_picture(address, picture, width, height, dark=False):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("page", type=Path, nargs="?")
-    parser.add_argument("picture", type=Path, nargs="?", default=ROOT / "docs" / "site.png")
+    parser.add_argument("--picture", type=Path, default=ROOT / "docs" / "site.png")
     parser.add_argument("--export", type=Path, default=ROOT / "results" / "catalogue")
     parser.add_argument("--width", type=int, default=1100)
     parser.add_argument("--height", type=int, default=1400, help="the most, in pixels")
@@ -77,9 +76,7 @@ def main():
     if not (options.page or options.export).exists():
         parser.error(f"there is no {options.page or options.export}")
     with tempfile.TemporaryDirectory() as scratch:
-        if not (page := options.page):
-            import_files(db := Path(scratch, "catalogue.duckdb"), [options.export])
-            page = build_site(db, Path(scratch, "site"))
+        page = options.page or build_site(options.export, Path(scratch))
         save_picture(page, options.picture, options.width, options.height, options.dark)
 
 
