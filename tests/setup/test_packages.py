@@ -7,10 +7,12 @@ import pytest
 
 from setup_kit import ROOT, TOY_UUID, offer_package, snapshot, write_files
 from xbench.errors import XbenchError
+from xbench.runtimes.diagnosis import julia_checks
 from xbench.runtimes.julia import probe as julia_probe
 from xbench.runtimes.julia import project as julia_project
 from xbench.runtimes.julia.binary import locate
 from xbench.runtimes.julia.install import find_julia, set_up_julia
+from xbench.runtimes.julia.runtime import JuliaRuntime
 
 
 @pytest.fixture
@@ -35,7 +37,9 @@ def prepare(folder, sources):
 def test_an_unreachable_package_server_is_asked_once_until_setup(with_julia, no_worker, server):
     said = []
     first = find_julia(said.append)
-    assert "`xbench setup` tries again" in said[-1]
+    assert "Once that is mended, run `xbench setup`" in said[-1]
+    advice = [JuliaRuntime(print).remedy("Strided"), julia_checks(first)[-1].remedy]
+    assert all(text.startswith("Once Julia's package server can be reached") for text in advice)
     assert find_julia(print) == first
     assert server.asked == ["/registries"]
     set_up_julia(print)

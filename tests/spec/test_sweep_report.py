@@ -74,6 +74,15 @@ def test_a_variant_that_does_no_work_has_no_growth():
     assert "julia/loop" not in "".join(describe_sweep(comparisons))
 
 
+def test_a_learned_time_makes_no_crossover_and_no_growth():
+    small, *rest = sweep(lambda n: 2.0 * n if n == 10 else 20.0 * n)
+    assert len(crossovers([small, *rest])) == 1
+    learned = replace(small.variants[1], findings=(made_up.finding("learned-input"),))
+    (facts,) = sweep_facts([replace(small, variants=(small.variants[0], learned)), *rest])
+    assert facts["crossovers"] == []
+    assert [each["span"][0] for each in facts["growth"]] == [10, 100]
+
+
 def test_sweeps_at_different_settings_are_kept_apart():
     comparisons = sweep(lambda n: 5.0 * n) + sweep(lambda n: 20.0 * n, dtype="float32")
     assert [facts["crossovers"] for facts in sweep_facts(comparisons)] == [[], []]

@@ -10,7 +10,7 @@ from statistics import linear_regression
 from typing import Any, NamedTuple
 
 from xbench.analysis.history import joint_spread
-from xbench.analysis.ranking import head_to_head
+from xbench.analysis.ranking import head_to_head, rests_on_learned_input
 from xbench.analysis.standing import attempted
 from xbench.analysis.sweeps import Sweep, size_sweeps, sweeps_in
 from xbench.model.results import Comparison, VariantResult
@@ -25,7 +25,8 @@ class Point(NamedTuple):
     at: float
     time_ns: float
     ratio: float | None
-    verdict: str | None  # None where the comparison is provisional
+    verdict: str | None  # None where it is provisional, or either time rests on a learned input
+    learned: bool = False
 
 
 class Lead(NamedTuple):
@@ -56,10 +57,12 @@ def scaling_sweeps(comparisons: Sequence[Comparison]) -> list[Sweep]:
 def curves_of(sweep: Sweep) -> dict[str, list[Point]]:
     curves: dict[str, list[Point]] = {}
     for at, comparison in sweep.points:
+        learned = {v.name for v in comparison.variants if rests_on_learned_input(v)}
         for variant in comparison.variants:
             if variant.time_ns and variant.comparable and variant.role != "control":
-                verdict = None if comparison.provisional else variant.verdict
-                point = Point(at, variant.time_ns, variant.ratio, verdict)
+                doubtful = comparison.provisional or learned & {variant.name, comparison.baseline}
+                verdict = None if doubtful else variant.verdict
+                point = Point(at, variant.time_ns, variant.ratio, verdict, variant.name in learned)
                 curves.setdefault(variant.name, []).append(point)
     return curves
 
@@ -122,7 +125,7 @@ def _meeting_point(span: Sequence[Point]) -> float:
 
 
 def growth_of(curve: Sequence[Point], threads: bool) -> Facts | None:
-    points = [point for point in curve if isinstance(point.at, int) and point.at > 0]
+    points = [p for p in curve if isinstance(p.at, int) and p.at > 0 and not p.learned]
     if len(points) < 2 or not (threads or points[-1].at >= SMALLEST_SIZE):
         return None
     # Small sizes show the cost of a call and not of the work, so the fit takes the larger half.
@@ -144,7 +147,7 @@ def changes_of_lead(sweep: Sweep) -> list[tuple[Lead, Lead]]:
     leads = [
         Lead(at, match.winner)
         for (at, one), match in zip(sweep.points, matches, strict=True)
-        if match.winner and bests <= attempted(one)
+        if match.winner and match.counts and not one.provisional and bests <= attempted(one)
     ]
     return [(low, high) for low, high in pairwise(leads) if low.language != high.language]
 

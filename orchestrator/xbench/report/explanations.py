@@ -14,7 +14,7 @@ from xbench.report.shortening import shorten
 from xbench.report.wording import Wording
 from xbench.units import duration, size, two_digits
 
-SUGGESTION = "To see which lines make the gap, use `xbench explain` in place of `compare`."
+SUGGESTION = "To see which lines make the gap, use `xbench explain`."
 HOT_SHARE = 0.03  # of the time, or of the bytes
 MOST_HOT = 6
 MOST_ALLOCATING = 3

@@ -86,7 +86,9 @@ def _one_case(one: Comparison, say: Wording, details: bool, said: set[str]) -> I
 def _last_lines(comparisons: Sequence[Comparison], say: Wording, details: bool) -> Iterator[str]:
     if policies := policies_line(comparisons):
         yield policies + HINT * (not details and len(policies + HINT) <= say.width)
-    if (details or len(comparisons) == 1) and any(map(deserves_explaining, comparisons)):
+    if len({one.workload for one in comparisons}) == 1 and any(
+        map(deserves_explaining, comparisons)
+    ):
         yield SUGGESTION
 
 

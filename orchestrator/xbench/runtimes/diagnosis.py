@@ -61,6 +61,8 @@ def python_checks(failures: Mapping[str, str]) -> list[Check]:
                 if name in PYTHON_EXTRAS
                 else "Install xbench again."
             )
+            if name in failures:  # the same command has just failed
+                fix = f"Once that is mended, {fix[0].lower()}{fix[1:]}"
             checks.append(
                 Check("Python", name, "missing", failures.get(name, "not installed"), fix)
             )
@@ -82,7 +84,8 @@ def julia_checks(julia: JuliaInstall, requested: Iterable[str] = ()) -> list[Che
             checks.append(Check("Julia", name, "ok", julia.packages[name]))
         else:
             why = julia.problems.get(name, "not installed")
-            checks.append(Check("Julia", name, "missing", why, julia_remedy(flags[name])))
+            fix = julia_remedy(flags[name], julia.problems.values())
+            checks.append(Check("Julia", name, "missing", why, fix))
     return checks
 
 

@@ -84,7 +84,7 @@ def _first_packages(julia: JuliaBinary, say: Say) -> dict[str, str]:
         failures = add_packages(julia, absent, say)
         for reason in sorted(set(failures.values())):
             names = ", ".join(name for name in failures if failures[name] == reason)
-            say(f"Going on without {names}: {reason}. `xbench setup` tries again.")
+            say(f"Going on without {names}: {reason}. Once that is mended, run `xbench setup`.")
         return failures, [managed_project(julia) / "Project.toml"]
 
     return _attempt(julia).recall(work, say)

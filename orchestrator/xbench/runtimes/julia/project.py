@@ -11,7 +11,7 @@ from xbench.errors import XbenchError
 from xbench.messages import Say
 from xbench.runtimes.julia.binary import JuliaBinary
 from xbench.runtimes.julia.cache import julia_cache, setup_lock
-from xbench.runtimes.julia.servers import registry_url, why_unreachable
+from xbench.runtimes.julia.servers import UNREACHABLE, registry_url, why_unreachable
 from xbench.runtimes.steps import run_step
 
 JULIACALL = "0.9.34"  # as pyproject.toml pins it; PythonCall must be equal
@@ -101,7 +101,7 @@ def declared_packages(folder: Path) -> list[str]:
 def add_packages(julia: JuliaBinary, wanted: Mapping[str, str], say: Say) -> dict[str, str]:
     """Adds packages (name → version, or "") to the managed environment; says why any were not."""
     if reason := why_unreachable(registry_url()):
-        return dict.fromkeys(wanted, f"Julia's package server could not be reached ({reason})")
+        return dict.fromkeys(wanted, f"{UNREACHABLE} ({reason})")
     project = managed_project(julia)
     with setup_lock(say):
         say(f"Installing Julia packages, which takes some minutes: {', '.join(wanted)}")

@@ -74,7 +74,7 @@ class JuliaRuntime(Runtime):
         return None
 
     def remedy(self, package: str) -> str:
-        return remedy(package)
+        return remedy(package, self.julia.problems.values())
 
     def usual_start(self, case: Case, variant: Variant) -> StartCost:
         plain = case.policies.julia_host == "plain" or case.mode == "script"

@@ -4,6 +4,7 @@ import os
 import threading
 
 PATIENCE_S = 5.0
+UNREACHABLE = "Julia's package server could not be reached"
 
 
 def offline() -> bool:
