@@ -21,6 +21,8 @@ ASIDE_REPLICATES = 3
 
 
 def read_back(state: CaseState, side: Side) -> None:
+    if state.replicates and not side.pooled.fresh and state.case.device == "cpu":
+        return  # its settings are known, and its peak memory may be another case's
     evidence, described = side.evidence, side.worker.request(Describe())
     evidence.host, evidence.timer = described.host, described.timer
     # The first replicate's compile cache goes with the first call that is reported.
