@@ -6,9 +6,12 @@ from made_up import machine
 from scripted import case, replicate, sample
 from xbench.analysis.case_evidence import CaseEvidence
 from xbench.analysis.results import to_comparison
+from xbench.commands.session import new_run
 from xbench.measure.estimate import estimate_seconds
 from xbench.model.cases import Stopping
 from xbench.model.identity import case_id
+from xbench.store.read import last_results
+from xbench.store.recorder import Recorder
 
 PAIR = case("python/a", "python/b")
 
@@ -52,3 +55,13 @@ def test_cases_of_a_batch_share_its_start_up():
     sweep = [replace(PAIR, params={"n": n}) for n in range(20)]
     apart = [replace(each, threads=n + 1) for n, each in enumerate(sweep)]
     assert estimate_seconds(sweep, {}) < 0.75 * estimate_seconds(apart, {})
+
+
+def test_the_newest_result_of_this_machine_is_read_from_the_database(tmp_path):
+    db, key = tmp_path / "x.duckdb", case_id(PAIR)
+    assert last_results(db, machine().machine_id, [key]) == {}
+    with Recorder(db, new_run("xbench run")) as recorder:
+        for seconds in (30, 12):
+            recorder.add(result((1e6, 4e6), 3, seconds)[key])
+    assert last_results(db, machine().machine_id, [key, "other"])[key].measuring_s == 12
+    assert last_results(db, "elsewhere", [key]) == last_results(db, machine().machine_id, []) == {}

@@ -54,7 +54,7 @@ def python_launch(python: Path, environment: dict[str, str]) -> Launch:
     return Launch(command, environment | tag, DIALECT)
 
 
-START_COSTS = {"torch": StartCost(1.4, 0), "jax": StartCost(0.8, 0.3), "numba": StartCost(0.6, 1)}
+START_COSTS = {"torch": StartCost(1.4, 0), "jax": StartCost(1.1, 0.3), "numba": StartCost(0.6, 1)}
 
 
 class PythonRuntime(Runtime):
@@ -73,7 +73,7 @@ class PythonRuntime(Runtime):
             cost = START_COSTS.get(package, StartCost(0.3, 0))
             start_s, compile_s = start_s + cost.start_s, compile_s + cost.compile_s
         if "torch" in packages and (variant.torch_compile or case.compile.torch_compile):
-            return StartCost(start_s + 3, compile_s + 20)
+            return StartCost(start_s + 3, compile_s + 25)
         return StartCost(start_s, compile_s)
 
     def plan_start(
