@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 import os
+import re
 import shlex
 import shutil
 import socket
@@ -41,6 +42,11 @@ class Server(ThreadingHTTPServer):
 
 
 class Handler(BaseHTTPRequestHandler):
+    def parse_request(self):
+        parsed = super().parse_request()
+        self.path = re.sub(r"^http://[^/]+", "", self.path)  # so that it is a proxy too
+        return parsed
+
     def do_HEAD(self):
         body = self.server.files.get(self.path)
         self.send_response(404 if body is None else 200)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from setup_kit import LOCAL, PIP, ROOT, serving
+from setup_kit import LOCAL, PIP, ROOT, serving, write_files
 from xbench.runtimes.julia.install import find_julia
 
 
@@ -24,9 +24,14 @@ def server():
 
 @pytest.fixture
 def bare(real_julia, server, tmp_path, monkeypatch):
-    """A machine with no Julia and an empty cache, whose every server is `server`."""
-    for name in ("XBENCH_JULIA", "XBENCH_JULIA_PROJECT", "XBENCH_JULIA_OFFLINE"):
+    """A machine with no Julia and an empty cache, whose every server is `server`.
+
+    An empty environment is prepared for it, since Pkg would turn to GitHub when that server fails.
+    """
+    for name in ("XBENCH_JULIA", "XBENCH_JULIA_OFFLINE"):
         monkeypatch.delenv(name, raising=False)
+    write_files(tmp_path, {"no packages/Project.toml": ""})
+    monkeypatch.setenv("XBENCH_JULIA_PROJECT", str(tmp_path / "no packages"))
     tools = tmp_path / "tools"
     tools.mkdir()
     for name in ("sh", "uname", "file"):

@@ -34,9 +34,10 @@ def test_doctor_reports_every_broken_setting_and_fails(bare, xbench, tmp_path):
     assert "\x1b" not in xbench("doctor", env=env).stdout
 
 
-def test_setup_fails_only_for_packages_that_were_asked_for_by_name(with_julia, xbench):
+def test_setup_fails_only_for_packages_that_were_asked_for_by_name(with_julia, xbench, monkeypatch):
+    monkeypatch.delenv("XBENCH_JULIA_PROJECT")
+    monkeypatch.setenv("XBENCH_JULIA_OFFLINE", "1")
     assert xbench("setup").returncode == 0
-    assert "could not be reached (HTTP 404)" in " ".join(xbench("doctor").stdout.split())
     failed = xbench("setup", "--cuda", "--julia-package", "Foo.jl,Bar")
     assert failed.returncode == 2
     assert all(name in failed.stderr for name in ("CUDA", "Foo", "Bar"))
@@ -62,6 +63,7 @@ def test_setup_can_install_all_that_built_in_variants_require():
 
 
 def test_a_remedy_allows_for_the_settings_in_force(bare, monkeypatch):
+    monkeypatch.delenv("XBENCH_JULIA_PROJECT")
     assert remedy("CUDA") == "Run `xbench setup --cuda`."
     monkeypatch.setenv("XBENCH_JULIA_OFFLINE", "1")
     assert remedy("Tullio") == "Unset XBENCH_JULIA_OFFLINE and run `xbench setup`."

@@ -84,11 +84,10 @@ def test_without_julias_servers_it_uses_conda_and_the_plain_host(
     offer_conda(server, real_julia)
     with dead_server(listening=False) as url:
         monkeypatch.setenv("JULIAUP_SERVER", url)
-        monkeypatch.setenv("JULIA_PKG_SERVER", url)
         julia = find_julia(print)
     assert julia.executable.is_relative_to(bare)
     assert (julia.project, julia.packages) == (None, {})
-    assert "package server could not be reached" in julia.juliacall_missing
+    assert julia.juliacall_missing == "PythonCall is not installed"
     assert not list(bare.rglob("downloads"))
 
 
@@ -118,6 +117,7 @@ def test_offline_leaves_julias_servers_alone(bare, server, real_julia, monkeypat
     offer_download(server, real_julia)
     offer_conda(server, real_julia)
     monkeypatch.setenv("XBENCH_JULIA_OFFLINE", "1")
+    monkeypatch.delenv("XBENCH_JULIA_PROJECT")
     assert "XBENCH_JULIA_OFFLINE" in find_julia(print).juliacall_missing
     assert {path.split("/")[1] for path in server.asked} == {"channel"}
 

@@ -1,11 +1,12 @@
 import importlib.metadata
 import os
 import shutil
+import subprocess
 import tomllib
 
 import pytest
 
-from setup_kit import ROOT, TOY_UUID, offer_package, snapshot, write_files
+from setup_kit import ROOT, TOY_UUID, dead_server, offer_package, snapshot, write_files
 from xbench.errors import XbenchError
 from xbench.runtimes.diagnosis import julia_checks
 from xbench.runtimes.julia import probe as julia_probe
@@ -34,37 +35,61 @@ def prepare(folder, sources):
     write_files(folder, {"Project.toml": project, "Manifest.toml": manifest})
 
 
-def test_an_unreachable_package_server_is_asked_once_until_setup(with_julia, no_worker, server):
+@pytest.fixture
+def managed(depot, server, monkeypatch):
+    """Pkg runs, and reaches nothing but `server`: that is its proxy, and there is no git."""
+    for name in list(os.environ):
+        if name.lower().endswith("_proxy") or name == "XBENCH_JULIA_PROJECT":
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("all_proxy", server.url)
+    monkeypatch.setenv("JULIA_PKG_USE_CLI_GIT", "true")
+    return depot
+
+
+def want(monkeypatch, **versions):
+    monkeypatch.setattr("xbench.runtimes.julia.install.DEFAULT_PACKAGES", versions)
+
+
+def test_a_registry_that_never_answers_is_waited_for_once_until_setup(managed, server, monkeypatch):
+    want(monkeypatch, Toy="")
+    monkeypatch.setattr("xbench.runtimes.julia.pkg.PATIENCE_S", 1)
     said = []
-    first = find_julia(said.append)
-    assert "Once that is mended, run `xbench setup`" in said[-1]
+    with dead_server(listening=True) as url, monkeypatch.context() as patch:
+        patch.setenv("all_proxy", url)
+        first = find_julia(said.append)
+    assert "(no answer in 1 s). Once that is mended, run `xbench setup`" in said[-1]
     advice = [JuliaRuntime(print).remedy("Strided"), julia_checks(first)[-1].remedy]
     assert all(text.startswith("Once Julia's package server can be reached") for text in advice)
+    offer_package(server, managed)
     assert find_julia(print) == first
-    assert server.asked == ["/registries"]
-    set_up_julia(print)
-    assert server.asked == ["/registries"] * 2
-
-
-def test_packages_come_from_the_server_and_one_that_fails_costs_only_itself(
-    depot, server, monkeypatch
-):
-    offer_package(server, depot)
-    monkeypatch.setattr(
-        "xbench.runtimes.julia.install.DEFAULT_PACKAGES", {"Nonesuch": "", "Toy": "1.2"}
-    )
-    julia = find_julia(print)
-    assert julia.packages == {"Toy": "1.2.3"}
-    assert "installing it failed" in julia.problems["Nonesuch"]
-    assert tomllib.loads((julia.project / "Project.toml").read_text())["compat"] == {"Toy": "^1.2"}
-    assert [folder.name for folder in julia.project.parent.iterdir()] == [julia.project.name]
-
-    (depot / "packages").rename(depot / "aside")
-    assert "does not load" in find_julia(print).problems["Toy"]
-    (depot / "aside").rename(depot / "packages")
-    assert find_julia(print).packages == {"Toy": "1.2.3"}
-    shutil.rmtree(depot / "packages")
+    assert server.asked == []
     assert set_up_julia(print).packages == {"Toy": "1.2.3"}
+
+
+def test_packages_come_through_a_proxy_outlast_pkgs_gc_and_come_back_when_lost(
+    managed, server, monkeypatch
+):
+    offer_package(server, managed)
+    want(monkeypatch, Nonesuch="", Toy="1.2.1-1.2")
+    with dead_server(listening=False) as url:
+        monkeypatch.setenv("JULIA_PKG_SERVER", url)
+        julia = find_julia(print)
+        assert julia.packages == {"Toy": "1.2.3"}
+        assert "installing it failed" in julia.problems["Nonesuch"]
+        assert [folder.name for folder in julia.project.parent.iterdir()] == [julia.project.name]
+        assert julia_project.has_bound(julia.project, "Toy", "1.2.1-1.2")
+        assert not julia_project.has_bound(julia.project, "Toy", "1.2.3-1.2")
+
+        collect = "import Pkg, Dates; Pkg.gc(collect_delay = Dates.Second(0))"
+        subprocess.run([julia.executable, "--startup-file=no", "-e", collect], check=True)
+        assert list(managed.glob("packages/Toy/*/src"))
+
+        shutil.rmtree(managed / "packages")
+        said = []
+        assert find_julia(said.append).packages == {"Toy": "1.2.3"}
+        assert "Installing again the Julia packages that were removed: Toy" in said
+    monkeypatch.setattr("subprocess.Popen", None)
+    assert find_julia(print) == julia
 
 
 def test_a_prepared_environment_is_read_as_it_changes_and_never_edited(

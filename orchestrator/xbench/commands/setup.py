@@ -9,6 +9,7 @@ from xbench.report.checks import check_lines
 from xbench.runtimes.diagnosis import julia_checks, python_checks
 from xbench.runtimes.extras import COMPILED_AGAINST_TORCH, install_python_extras, julia_extras
 from xbench.runtimes.julia.install import set_up_julia
+from xbench.runtimes.python import PYTHON_EXTRAS
 
 
 def setup(extras: bool, cuda: bool, julia_packages: Sequence[str]) -> None:
@@ -16,7 +17,8 @@ def setup(extras: bool, cuda: bool, julia_packages: Sequence[str]) -> None:
     named = [_package_name(word) for typed in julia_packages for word in typed.split(",")]
     wanted = [*known.cpu * extras, *known.cuda * cuda, *named]
     julia = set_up_julia(to_stderr, wanted)
-    failures = install_python_extras(to_stderr) if extras else {}
+    python = list(PYTHON_EXTRAS) if extras else ["torch"] * cuda
+    failures = install_python_extras(to_stderr, python) if python else {}
     print(*check_lines([*python_checks(failures), *julia_checks(julia, wanted)]), sep="\n")
     unmet = [name for name in wanted if name not in julia.packages]
     unmet += [name for name in failures if name != COMPILED_AGAINST_TORCH]

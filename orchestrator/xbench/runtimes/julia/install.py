@@ -7,11 +7,14 @@ from pathlib import Path
 from xbench.messages import Say
 from xbench.runtimes.julia.binary import JuliaBinary, install, locate
 from xbench.runtimes.julia.cache import Answer, Memo, depot_key, setup_lock
+from xbench.runtimes.julia.pkg import add_packages, keep_packages
 from xbench.runtimes.julia.probe import precompile, probe_packages
 from xbench.runtimes.julia.project import (
     DEFAULT_PACKAGES,
-    add_packages,
+    EXTRA_VERSIONS,
     declared_packages,
+    has_bound,
+    installed_folders,
     managed_project,
     prepared_project,
 )
@@ -46,15 +49,23 @@ def set_up_julia(say: Say, extras: Sequence[str] = ()) -> JuliaInstall:
     if prepared := prepared_project():
         return _ready(julia, prepared, {}, say, afresh=True)
     with setup_lock(say):
-        loading = _examine(julia, managed_project(julia), say, afresh=True)["packages"]
-        wanted = dict.fromkeys([*extras, *declared_packages(managed_project(julia))], "")
-        wanted = {**wanted, **DEFAULT_PACKAGES}
-        absent = {name: version for name, version in wanted.items() if name not in loading}
+        project = managed_project(julia)
+        loading = _examine(julia, project, say, afresh=True)["packages"]
+        versions = DEFAULT_PACKAGES | EXTRA_VERSIONS
+        wanted = {
+            name: versions.get(name, "")
+            for name in (*DEFAULT_PACKAGES, *extras, *declared_packages(project))
+        }
+        absent = {
+            name: version
+            for name, version in wanted.items()
+            if name not in loading or not has_bound(project, name, version)
+        }
         if offline():
             failures = dict.fromkeys(absent, OFFLINE)
         else:
-            failures = add_packages(julia, absent, say) if absent else {}
-            _attempt(julia).write(failures, [managed_project(julia) / "Project.toml"])
+            failures = add_packages(julia, absent, say, patient=True) if absent else {}
+            _attempt(julia).write(failures, [project / "Project.toml"])
         return _ready(julia, None, failures, say, afresh=bool(absent) and not offline())
 
 
@@ -90,6 +101,17 @@ def _first_packages(julia: JuliaBinary, say: Say) -> dict[str, str]:
     return _attempt(julia).recall(work, say)
 
 
+def _keep(julia: JuliaBinary, say: Say) -> None:
+    """Runs Pkg only when the environment or its packages' folders have changed."""
+    project = managed_project(julia)
+
+    def work() -> tuple[Answer, list[Path]]:
+        keep_packages(julia, say)
+        return {}, installed_folders(project)
+
+    Memo("kept", project, depot_key(), offline()).recall(work, say)
+
+
 def _examine(julia: JuliaBinary, project: Path, say: Say, *, afresh: bool) -> Answer:
     if not declared_packages(project):
         return {"packages": {}, "broken": {}, "juliacall_missing": None}
@@ -100,6 +122,8 @@ def _ready(
     julia: JuliaBinary, prepared: Path | None, failures: dict[str, str], say: Say, *, afresh: bool
 ) -> JuliaInstall:
     project = prepared or managed_project(julia)
+    if not prepared and declared_packages(project):
+        _keep(julia, say)
     found = _describe(julia, project, _examine(julia, project, say, afresh=afresh), failures)
     precompile(julia, found.project, found.packages, say, afresh=afresh)
     return found

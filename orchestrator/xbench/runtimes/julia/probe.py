@@ -13,7 +13,12 @@ from xbench.paths import data_root
 from xbench.runtimes.julia.binary import JuliaBinary
 from xbench.runtimes.julia.cache import Answer, Memo, depot_key, stamp
 from xbench.runtimes.julia.hosting import hosting_path, juliacall_settings
-from xbench.runtimes.julia.project import declared_packages, python_settings
+from xbench.runtimes.julia.project import (
+    declared_packages,
+    depot_packages,
+    installed_folders,
+    python_settings,
+)
 from xbench.runtimes.steps import Step, run_step
 
 # PythonCall is only located here: it is tried from inside Python, where it will run.
@@ -110,14 +115,13 @@ def _probe(julia: JuliaBinary, project: Path, say: Say) -> tuple[Answer, list[Pa
     if missing:
         del packages["PythonCall"]
     answer = {"packages": packages, "broken": broken, "juliacall_missing": missing}
-    watched = [Path(source) for *_, source in rows if source]
+    watched = [Path(source) for *_, source in rows if source] + installed_folders(project)
     return answer, [*watched, *(_download_folders() if broken or missing else ())]
 
 
 def _download_folders() -> list[Path]:
     """What Pkg.instantiate changes. It can repair a package without touching the manifest."""
-    depot = Path(os.environ.get("JULIA_DEPOT_PATH", "").split(os.pathsep)[0] or "~/.julia")
-    packages = depot.expanduser() / "packages"
+    packages = depot_packages()
     return [packages, *packages.glob("*"), packages.with_name("artifacts")]
 
 

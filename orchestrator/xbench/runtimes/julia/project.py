@@ -1,61 +1,24 @@
 """The Julia environment that holds xbench's packages: the user's own, or one in the cache."""
 
 import os
-import shutil
 import sys
 import tomllib
-from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from xbench.errors import XbenchError
-from xbench.messages import Say
 from xbench.runtimes.julia.binary import JuliaBinary
-from xbench.runtimes.julia.cache import julia_cache, setup_lock
-from xbench.runtimes.julia.servers import UNREACHABLE, registry_url, why_unreachable
-from xbench.runtimes.steps import run_step
+from xbench.runtimes.julia.cache import julia_cache
 
 JULIACALL = "0.9.34"  # as pyproject.toml pins it; PythonCall must be equal
 DEFAULT_PACKAGES = {
     "PythonCall": JULIACALL,
     "BenchmarkTools": "1",
     "Libtask": "0.9",
-    "Tullio": "0.3",
+    "Tullio": "0.3.8-0.3",  # beside CUDA 6, Pkg would else take 0.3.5, whose GPU form is broken
 }
+EXTRA_VERSIONS = {"CUDA": "5-6"}
 PROJECT_FILES = ("JuliaProject.toml", "Project.toml")
-
-# Together if possible; else one by one, so that a package with no release for this Julia
-# does not cost the others. An argument is NAME=VERSION, and the version may be empty.
-ADD = r"""
-import Pkg
-function request(argument)
-    name, version = String.(split(argument, '='))
-    return isempty(version) ? Pkg.PackageSpec(; name) : Pkg.PackageSpec(; name, version)
-end
-function add(arguments)
-    Pkg.add(request.(arguments))
-    for (name, version) in split.(arguments, '=')
-        bound = (count('.', version) == 2 ? "=" : "^") * version
-        isempty(version) || Pkg.compat(String(name), bound)
-    end
-end
-try
-    add(ARGS)
-catch
-    for argument in ARGS
-        try
-            add([argument])
-        catch error
-            reason = first(split(sprint(showerror, error), '\n'))
-            println("\nxbench\t", first(split(argument, '=')), '\t', reason)
-        end
-    end
-end
-try
-    Pkg.instantiate()
-    Pkg.precompile()
-catch  # loading each package afterwards says which one is at fault
-end
-"""
 
 
 def python_settings() -> dict[str, str]:
@@ -89,52 +52,42 @@ def project_file(folder: Path) -> Path | None:
 
 
 def declared_packages(folder: Path) -> list[str]:
+    return sorted(_read_project(folder).get("deps", {}))
+
+
+def _read_project(folder: Path) -> dict[str, Any]:
     file = project_file(folder)
     if file is None:
-        return []
+        return {}
     try:
-        return sorted(tomllib.loads(file.read_text(encoding="utf-8-sig")).get("deps", {}))
+        project = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+        return project | {"deps": dict(project.get("deps", {}))}
     except (OSError, ValueError, TypeError) as error:
         raise XbenchError(f"Can't read {file}: {error}. Fix it, or remove it.") from error
 
 
-def add_packages(julia: JuliaBinary, wanted: Mapping[str, str], say: Say) -> dict[str, str]:
-    """Adds packages (name → version, or "") to the managed environment; says why any were not."""
-    if reason := why_unreachable(registry_url()):
-        return dict.fromkeys(wanted, f"{UNREACHABLE} ({reason})")
-    project = managed_project(julia)
-    with setup_lock(say):
-        say(f"Installing Julia packages, which takes some minutes: {', '.join(wanted)}")
-        # Pkg works on a copy, so that an interruption leaves the environment as it was.
-        draft = project.with_name("draft")
-        shutil.rmtree(draft, ignore_errors=True)
-        project.mkdir(parents=True, exist_ok=True)
-        shutil.copytree(project, draft)
-        try:
-            failures = _run_pkg(julia, draft, wanted, say)
-            if len(failures) < len(wanted):
-                for name in ("Manifest.toml", "Project.toml"):
-                    (draft / name).replace(project / name)
-            return failures
-        finally:
-            shutil.rmtree(draft, ignore_errors=True)
+def compat_entry(version: str) -> str:
+    """Three numbers mean that version alone, fewer a series, and a range itself."""
+    if not version or "-" in version:
+        return version.replace("-", " - ")
+    return f"={version}" if version.count(".") == 2 else f"^{version}"
 
 
-def _run_pkg(
-    julia: JuliaBinary, draft: Path, wanted: Mapping[str, str], say: Say
-) -> dict[str, str]:
-    def relay(line: str) -> None:
-        if line.startswith(("Install", "Download", "Precompiling")) or "✓" in line:
-            say(f"  {line}")
+def has_bound(folder: Path, name: str, version: str) -> bool:
+    """Whether the environment holds the package to that version, as an older one may not."""
+    return not version or _read_project(folder).get("compat", {}).get(name) == compat_entry(version)
 
-    requests = [f"{name}={version}" for name, version in wanted.items()]
-    step = run_step(
-        [julia.executable, "--startup-file=no", f"--project={draft}", "-e", ADD, *requests],
-        env={**python_settings(), "JULIA_LOAD_PATH": "@:@stdlib", "JULIA_PKG_PRECOMPILE_AUTO": "0"},
-        on_line=relay,
-        say=say,
-    )
-    reasons = (
-        {row[0]: row[1] for row in step.rows} if step.ok else dict.fromkeys(wanted, step.cause)
-    )
-    return {name: f"installing it failed ({why.rstrip('.:')})" for name, why in reasons.items()}
+
+def depot_packages() -> Path:
+    depot = Path(os.environ.get("JULIA_DEPOT_PATH", "").split(os.pathsep)[0] or "~/.julia")
+    return depot.expanduser() / "packages"
+
+
+def installed_folders(folder: Path) -> list[Path]:
+    """What changes when a package of the environment, even an indirect one, comes or goes."""
+    manifest = folder / "Manifest.toml"
+    try:
+        names = tomllib.loads(manifest.read_text(encoding="utf-8")).get("deps", {})
+    except (OSError, ValueError):
+        names = {}
+    return [manifest, *(depot_packages() / name for name in names)]

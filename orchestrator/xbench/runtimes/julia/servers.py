@@ -1,4 +1,4 @@
-"""Whether Julia's servers answer. Julia's own tools take minutes to give up on them."""
+"""Whether Julia's servers may be asked, and whether its download server answers."""
 
 import os
 import threading
@@ -13,13 +13,6 @@ def offline() -> bool:
 
 def download_server() -> str:
     return (os.environ.get("JULIAUP_SERVER") or "https://julialang-s3.julialang.org").rstrip("/")
-
-
-def registry_url() -> str:
-    server = os.environ.get("JULIA_PKG_SERVER", "https://pkg.julialang.org")
-    if not server:  # Pkg then clones the registry
-        return "https://github.com/JuliaRegistries/General"
-    return f"{'' if '://' in server else 'https://'}{server.rstrip('/')}/registries"
 
 
 def why_unreachable(url: str) -> str | None:
@@ -41,7 +34,7 @@ def _ask(url: str) -> str | None:
         urllib.request.urlopen(url, timeout=2 * PATIENCE_S).close()
     except urllib.error.HTTPError as error:
         error.close()
-        return None if error.code == 401 else f"HTTP {error.code}"  # Pkg may hold a token
+        return f"HTTP {error.code}"
     except urllib.error.URLError as error:
         if isinstance(error.reason, ssl.SSLCertVerificationError):
             return None  # Julia has certificates of its own, and checks them itself
