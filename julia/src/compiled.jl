@@ -135,6 +135,7 @@ is_loaded(name::String) = any(id -> id.name == name, keys(Base.pkgorigins))
 function load_as_package(name::String, body::String, code::Message)
     folder = joinpath(code["packages_in"]::String, name)
     source, refused = joinpath(folder, name * ".jl"), joinpath(folder, "refused")
+    depot = joinpath(folder, "depot") # Julia never reuses code whose files lie in two depots
     try
         mark_used(folder)
         time() - mtime(refused) < REFUSED_FOR_S && return nothing
@@ -144,7 +145,7 @@ function load_as_package(name::String, body::String, code::Message)
             Base.require(Main, Symbol(package))
         end
         push!(LOAD_PATH, folder)
-        pushfirst!(DEPOT_PATH, folder)
+        pushfirst!(DEPOT_PATH, depot)
         # That variable would give the package other instructions than fresh code gets.
         return withenv(
             () -> Base.require(Main, Symbol(name)),
@@ -155,7 +156,7 @@ function load_as_package(name::String, body::String, code::Message)
         startswith(name, "XBenchCompiled") && isdir(folder) && touch(refused)
         return nothing
     finally
-        filter!(!=(folder), DEPOT_PATH)
+        filter!(!=(depot), DEPOT_PATH)
     end
 end
 
