@@ -47,3 +47,10 @@ def test_the_listing_gives_every_variant_an_effort(with_turbo):
 def test_an_effort_that_is_not_there_is_refused(effort, words):
     with pytest.raises(XbenchError, match=words):
         build_cases(["total"], Options(effort=effort))
+
+
+@pytest.mark.parametrize(("compiled", "effort"), [(False, "plain"), (True, "tuned")])
+def test_torch_that_an_option_compiles_is_not_set_against_plain_julia(compiled, effort):
+    (case,) = build_cases(["mobilenet_v2"], Options(torch_compile=compiled))
+    efforts = {variant.name: variant.effort for variant in case.variants}
+    assert efforts == {"julia/loop": "plain", "python/torch": effort}

@@ -21,3 +21,7 @@ def squares_within(held):
 
 def inverse(x):
     return jnp.linalg.inv(x)
+
+
+def branching(x):
+    return x if x.sum() > 0 else -x

@@ -21,6 +21,7 @@ from xbench.runtimes.registry import runtime_for
 from xbench.spec.workload.loader import load_workload
 from xbench.worker import values
 from xbench.worker.frameworks import iree
+from xbench.worker.loading import UnavailableError
 
 pytest.importorskip("iree.runtime", reason="needs the extra `iree`")
 
@@ -96,6 +97,19 @@ def test_a_gradient_is_compiled_with_its_function_and_threads_are_read_back(subj
 def test_what_iree_cannot_compile_is_named_with_a_remedy(subject):
     with pytest.raises(WorkerError, match=r"calls lapack_\w+, which only XLA has.*@jax"):
         subject.call("inverse", np.eye(2))
+
+
+def test_a_branch_on_an_array_is_refused_at_the_users_line(subject):
+    with pytest.raises(WorkerError, match=r"iree_subject.py:\d+: .*must work under jax.jit.$"):
+        subject.call("branching", X)
+
+
+@pytest.mark.parametrize("part", ["iree.runtime", "iree.compiler.version"])
+def test_half_of_iree_is_a_skip_with_the_remedy(part, monkeypatch):
+    monkeypatch.setitem(sys.modules, part, None)
+    with pytest.raises(UnavailableError, match=r"^needs iree$"):
+        iree.Iree()
+    assert "xbench setup --extras" in runtime_for("python").remedy("iree")
 
 
 def test_a_module_is_kept_by_its_code_and_target_with_the_time_that_it_took(monkeypatch, tmp_path):

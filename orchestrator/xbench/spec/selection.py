@@ -115,6 +115,8 @@ def _pick(variants: Sequence[Variant], names: Sequence[str]) -> Variant:
 
 def _on_device(form: Form, workload: Workload, options: Options, device: str) -> Variant:
     variant = _in_environment(form.variant, workload, options)
+    if options.torch_compile and variant.framework == "torch" and variant.effort == "plain":
+        variant = replace(variant, effort="tuned")
     if options.outputs:
         with about("--output"):
             names = [recipe.name for recipe in workload.inputs]

@@ -213,7 +213,12 @@ def export(function: Function, arguments: tuple[Any, ...]) -> Any:
         placed = dict(zip(traced, given))
         return function(*tree.unflatten([placed.get(at, leaf) for at, leaf in enumerate(leaves)]))
 
-    return importlib.import_module("jax.export").export(jax.jit(whole))(*traced.values())
+    try:
+        return importlib.import_module("jax.export").export(jax.jit(whole))(*traced.values())
+    except jax.errors.JAXTypeError as error:  # its later lines speak of `whole`
+        cause = str(error).partition("\n")[0]
+        error.args = (f"{cause} IREE compiles the whole function, so it must work under jax.jit.",)
+        raise
 
 
 def compile_cached(stablehlo: str, target: str) -> Compiled:
