@@ -151,7 +151,7 @@ def closing(julia_ns, **explained):
 def test_the_closing_sentence_says_who_is_ahead_why_and_what_to_try():
     cause = Cause("slow-operation", "f.jl", 9, "At f.jl:9 `^` is slow.", "", "Use `sqrt`.", 4.5)
     assert closing(2e6, causes=(cause,), unexplained_share=0.2) == (
-        "numpy is 2.00× faster than loop, mainly because at f.jl:9 `^` is slow; try this first: "
+        "numpy looks 2.00× faster than loop, mainly because at f.jl:9 `^` is slow; try this first: "
         "use `sqrt`, for a gain of about 4.5×, enough to put it ahead."
     )
 
@@ -159,5 +159,5 @@ def test_the_closing_sentence_says_who_is_ahead_why_and_what_to_try():
 def test_without_a_cause_the_closing_sentence_says_so_and_points_at_the_hottest_line():
     profile = (ProfileLine("f.jl", 3, "sort(x)", 0.9, callee="sort"),)
     said = closing(3e6, profile=profile, unexplained_share=1)
-    assert "no cause" in said
+    assert said.startswith("numpy is 3.00× faster") and "no cause" in said
     assert "`sort` at f.jl:3" in said

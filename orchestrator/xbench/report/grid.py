@@ -174,7 +174,8 @@ def _mark(comparison: Comparison, variant: VariantResult) -> str:
 def _key(cases: Cases, baseline: str | None) -> str:
     variants = [variant for one in cases.values() for variant in one.variants]
     runs = all(one.mode == "script" for one in cases.values())
-    ratios = f", and its ratio to {baseline}" if baseline and len(_names(cases)) > 1 else ""
+    rated = baseline and any(variant.verdict for variant in variants)
+    ratios = f", and its ratio to {baseline}" if rated else ""
     learned = f" {LEARNED}Rests on a learned input." * any(map(rests_on_learned_input, variants))
     figures = f"Time per {'run' if runs else 'call'}{ratios}."
     return f"{figures} {FASTEST}Fastest, or too close to tell.{learned}"

@@ -9,7 +9,7 @@ from rich.cells import cell_len
 from xbench.messages import printable
 
 # A number or a word, with the punctuation after it. An endless one counts as several.
-_WORD = re.compile(r"\d[\d,.]{0,19}[\W_]{0,3}|[^\W_]{1,20}[\W_]{0,3}|[\W_]{1,3}")
+_WORD = re.compile(r"\d[\d,.]{0,19}[\W_]{0,8}|[^\W_]{1,20}[\W_]{0,8}|[\W_]{1,8}")
 _MOST_WORDS = 400  # past these, a name is a program
 
 

@@ -38,7 +38,8 @@ def _heading(sweep: Sweep, sweeps: Sequence[Sweep]) -> str:
 def sweep_sentences(sweep: Sweep, brief: bool = False, standings: bool = True) -> Iterator[str]:
     baseline = sweep.points[0][1].baseline
     curves = curves_of(sweep)
-    if standings and any(comparison.provisional for _, comparison in sweep.points):
+    rivals = baseline in curves and len(curves) > 1
+    if standings and rivals and any(comparison.provisional for _, comparison in sweep.points):
         yield "Provisional results have no interval, so they cannot show a crossover."
     for name, curve in curves.items():
         judged = any(point.verdict for point in curve) if standings else crossovers_of(curve)

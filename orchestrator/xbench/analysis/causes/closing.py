@@ -1,7 +1,7 @@
 """The closing sentence of `explain`: who is ahead, mainly why, and what to try first."""
 
 from xbench.analysis.causes.subject import CLEAR
-from xbench.analysis.ranking import fastest, head_to_head
+from xbench.analysis.ranking import fastest, gap_between, head_to_head
 from xbench.model.explanations import COLLECTION, Cause, short_place
 from xbench.model.results import Comparison, VariantResult
 from xbench.units import digits, duration, two_digits
@@ -20,7 +20,8 @@ def explanation_of(comparison: Comparison) -> str:
     elif lead < CLEAR:
         return _close(ahead, behind, lead)
     else:
-        opening = f"{ahead.name} is {digits(lead)}× faster than {behind.name}"
+        verb = "is" if gap_between(comparison, ahead, behind).verdict == "faster" else "looks"
+        opening = f"{ahead.name} {verb} {digits(lead)}× faster than {behind.name}"
     if not behind.causes:
         return f"{opening}, {_without_cause(behind)}."
     cause, left = behind.causes[0], behind.unexplained_share or 0

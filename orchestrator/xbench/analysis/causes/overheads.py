@@ -1,7 +1,7 @@
 """Causes that lie around the work: allocating, looking up, interpreting and calling."""
 
 from xbench.analysis.causes.subject import Subject, Weighed, from_profile
-from xbench.units import duration, size
+from xbench.units import duration, size, two_digits
 
 
 def temporaries(subject: Subject) -> Weighed | None:
@@ -33,7 +33,7 @@ def interpreter(subject: Subject) -> Weighed | None:
     operations = sum(each.site.executions for each in portions)
     if subject.is_ahead or operations < 100:  # without a loop, there is nothing to hand over
         return None
-    return from_profile(subject, portions, f", over about {operations:,.0f} operations")
+    return from_profile(subject, portions, f", over about {two_digits(operations)} operations")
 
 
 def call_overhead(subject: Subject) -> Weighed | None:

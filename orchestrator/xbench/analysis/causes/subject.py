@@ -77,7 +77,8 @@ class Subject:
 
     def part(self, share: float) -> str:
         time_ns = self.seen.time_ns
-        return f"{duration(min(share, 1) * time_ns)} of its {duration(time_ns)}"
+        some = "nearly all" if share >= 0.99 else duration(share * time_ns)
+        return f"{some} of its {duration(time_ns)}"
 
     def measured(self, trial: Trial, change: str = "With the remedy") -> str:
         answer = "gave the same answer" if trial.checked else "its answer could not be checked"
