@@ -80,11 +80,13 @@ def test_a_configuration_can_wait_for_its_tag():
 
 def test_the_command_line_overrides_the_suite_and_its_labels():
     found = load(MATRIX, threads="1", gc="on", params=["n=7"])
-    assert [case.labels for case in found[:2]] == [
+    assert [case.labels for case in found] == [  # `many` would only measure the same again
         {"compile": "plain", "run": "one"},
-        {"compile": "plain"},
+        {"compile": "tuned", "run": "one"},
     ]
     assert {(case.threads, case.params["n"]) for case in found} == {(1, 7)}
+    found = load(MATRIX, threads="3", gc="on")
+    assert [case.labels for case in found] == [{"compile": "plain"}, {"compile": "tuned"}]
 
 
 def test_a_list_of_parameter_tables_is_not_crossed(edit):

@@ -1,7 +1,7 @@
 """A suite file → its cases: workloads × compile configurations × run configurations × devices."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, reduce
@@ -204,10 +204,21 @@ def _still_holds(configured: Options, override: Options) -> bool:
     return all(own[key] == over[key] for key in own.keys() & over.keys())
 
 
+def _fully_labelled(found: Sequence[tuple[_Block, Case]]) -> Iterator[tuple[_Block, Case]]:
+    """Under --threads 1, the configuration that says four only repeats the one that says one."""
+    keys = [(case_id(replace(case, labels={})), case.command) for _, case in found]
+    labels = defaultdict(set)
+    for key, (_, case) in zip(keys, found, strict=True):
+        labels[key].add(frozenset(case.labels.items()))
+    for key, (block, case) in zip(keys, found, strict=True):
+        if not any(case.labels.items() < others for others in labels[key]):
+            yield block, case
+
+
 def _distinct(found: Sequence[tuple[_Block, Case]]) -> tuple[Case, ...]:
     """Drops repeats. A case that another table asks for in another way is labelled with that."""
     cases: dict[str, Case] = {}
-    for block, case in found:
+    for block, case in _fully_labelled(found):
         first = cases.setdefault(case_id(case), case)
         if first.command != case.command:
             labelled = replace(case, labels=case.labels | {"entry": str(block.index + 1)})
