@@ -56,11 +56,32 @@ def test_julias_gpu_form_needs_no_scalar_indexing(case, variant, device_array):
     assert_agrees(call(variant, inputs, move=device_array), expected, case.dtype)
 
 
+@pytest.mark.parametrize("workload", WORKLOADS)
+def test_the_baseline_on_a_card_needs_no_more_than_setup_installs(workload):
+    for case in cases_of(workload, mode="forward,gradient", device="cuda"):
+        (baseline,) = (variant for variant in case.variants if variant.name == case.baseline)
+        assert set(baseline.requires) <= {"torch"}
+
+
+@pytest.mark.parametrize("length", [1, 2, 100, 1000])
+@pytest.mark.parametrize("ties", [False, True])
+def test_soft_sorts_whole_tensor_form_finds_scipys_blocks(length, ties):
+    case = case_of("soft_sort", "gradient", device="cuda", params={"length": length})
+    (variant,) = (variant for variant in case.variants if variant.name == "python/torch-cuda")
+    x, *rest = inputs_of(case)
+    inputs = [(x / 50).round() if ties else x, *rest]
+    expected = call(case_of("soft_sort", "gradient").reference, inputs)
+    assert_agrees(call(variant, inputs), expected, case.dtype)
+
+
 @pytest.mark.gpu
+@pytest.mark.julia_packages("CUDA", "KernelAbstractions", "Tullio")
 @pytest.mark.parametrize("workload", WORKLOADS)
 def test_the_gpu_forms_agree_on_a_card(workload, xbench):
     modes = ",".join(case.mode for case in cases_of(workload, mode="forward,gradient"))
     done = xbench("compare", workload, "--device", "cuda", "--mode", modes, "--quick", "--json")
     assert done.returncode == 0, done.stdout + done.stderr
     for comparison in json.loads(done.stdout)["comparisons"]:
-        assert any(variant["status"] == "ok" for variant in comparison["variants"])
+        ran = [variant for variant in comparison["variants"] if variant["status"] != "skipped"]
+        assert {variant["language"] for variant in ran} == {"julia", "python"}
+        assert {variant["status"] for variant in ran} == {"ok"}
