@@ -12,7 +12,7 @@ from xbench.measure.batch import batches
 from xbench.measure.inputs import input_bytes
 from xbench.measure.pool import process_key
 from xbench.measure.rounds import LONG_ROUNDS_NS, MIN_LONG_ROUNDS
-from xbench.measure.runner import REFILL_BELOW_NS, SLICE_NS
+from xbench.measure.runner import REFILL_BELOW_NS, slice_ns
 from xbench.measure.scripts import ROUNDS_NS
 from xbench.measure.warmup import BOUND_NS, WINDOW
 from xbench.model.cases import Case, Stopping
@@ -62,7 +62,8 @@ def estimate_seconds(cases: Iterable[Case], earlier: Mapping[str, Comparison]) -
 
 
 def _batch_seconds(cases: Sequence[Case], lasts: Sequence[Comparison | None]) -> float:
-    costs = [_costs(case, last) for case, last in zip(cases, lasts, strict=True)]
+    compiled: set[Hashable] = set()
+    costs = [_costs(case, last, compiled) for case, last in zip(cases, lasts, strict=True)]
     starts: dict[Hashable, float] = {}
     for case, own in zip(cases, costs, strict=True):
         for cost in own if case.mode != "script" else ():
@@ -81,7 +82,8 @@ def _batch_seconds(cases: Sequence[Case], lasts: Sequence[Comparison | None]) ->
     return total + most * start_s
 
 
-def _costs(case: Case, last: Comparison | None) -> list[_Cost]:
+def _costs(case: Case, last: Comparison | None, compiled: set[Hashable]) -> list[_Cost]:
+    """`compiled` gathers the batch's code, since the cases of a sweep compile it only once."""
     seen = {result.name: result for result in last.variants} if last else {}
     costs = []
     for variant in case.variants:
@@ -96,6 +98,10 @@ def _costs(case: Case, last: Comparison | None) -> list[_Cost]:
             call_s = result.time_ns / 1e9
             start_s = result.startup_ns / 1e9 if result.startup_ns else start_s
             compile_s = max(compile_s, (result.compile_ns or 0) / 1e9)
+        code = (process_key(variant), variant.function, case.mode, case.dtype)
+        if code in compiled and not (variant.torch_compile or case.compile.torch_compile):
+            compile_s = 0
+        compiled.add(code)
         costs.append(_Cost(process_key(variant), start_s, compile_s, call_s))
     return costs
 
@@ -113,18 +119,22 @@ def _work(case: Case, costs: list[_Cost]) -> _Work:
     return _Work(once_s, replicate_s + _rounds_s(case, [cost.call_s for cost in costs]))
 
 
+def _slice_s(call_s: float) -> float:
+    return max(call_s, slice_ns(call_s * 1e9) / 1e9)
+
+
 def _warm_up_s(case: Case, call_s: float) -> float:
     policy, bound_s = case.policies.warmup, BOUND_NS / 1e9
     if policy.kind != "auto":
         return policy.amount * (call_s if policy.kind == "calls" else 1)
-    slices_s = (2 + WINDOW) * max(call_s, SLICE_NS / 1e9)
+    slices_s = (2 + WINDOW) * _slice_s(call_s)
     return min(slices_s, bound_s + call_s) if call_s < bound_s else 0
 
 
 def _rounds_s(case: Case, calls_s: list[float]) -> float:
     if calls := case.policies.calls:
         return calls * sum(calls_s)
-    round_s = sum(max(s, SLICE_NS / 1e9) + s * (s < REFILL_BELOW_NS / 1e9) for s in calls_s)
+    round_s = sum(_slice_s(s) + s * (s < REFILL_BELOW_NS / 1e9) for s in calls_s)
     fewest = MIN_LONG_ROUNDS if round_s < 1 else 1
     return min(ROUNDS * round_s, max(2 * LONG_ROUNDS_NS / 1e9, fewest * round_s))
 

@@ -15,6 +15,10 @@ REFILL_BELOW_NS = 10e6
 GC_OFF_GROWTH_BYTES = 1 << 30
 
 
+def slice_ns(call_ns: float) -> float:
+    return SLICE_NS / 2 if call_ns < BRIEF_CALL_NS else SLICE_NS
+
+
 class Answering(Protocol):
     """What measuring needs of a worker, so that tests can script one."""
 
@@ -69,8 +73,8 @@ class Runner:
             self.call_ns = spent / sum(recent.all_calls for recent in self._recent)
         else:
             self.call_ns, self._timed = sample.wall_ns / sample.calls, True
-        slice_ns = SLICE_NS / 2 if self.call_ns < BRIEF_CALL_NS else SLICE_NS
-        self.calls = max(1, min(30 * self.calls, round(slice_ns / max(self.call_ns, 0.1))))
+        fitting = round(slice_ns(self.call_ns) / max(self.call_ns, 0.1))
+        self.calls = max(1, min(30 * self.calls, fitting))
 
     def _collect(self, resident: int) -> None:
         self._cap_bytes = self._cap_bytes or resident + GC_OFF_GROWTH_BYTES
