@@ -112,9 +112,9 @@ def _pkg(julia: JuliaBinary, project: Path, code: str, say: Say, *arguments: str
         if line.startswith(("Install", "Download", "Precompiling")) or "✓" in line:
             say(f"  {line}")
 
-    command = [julia.executable, "--startup-file=no", f"--project={project}"]
+    options = ["--startup-file=no", f"--project={project}"]
     return run_step(
-        [*command, "-e", f"import Pkg\n{code}", *arguments],
+        [julia.executable, *options, "-e", f"import Pkg\n{code}", *arguments],
         # With the workers' preferences, or they would compile PythonCall again.
         env=stacked(project, *hosting_path()) | {"JULIA_PKG_PRECOMPILE_AUTO": "0"},
         on_line=relay,
