@@ -131,6 +131,7 @@ def test_the_front_page_has_two_answers_and_says_what_they_leave_out(visit):
         assert words(best).count("julia/turbo vs python/numba") == 2
         assert f"{ERROR}." in best.inner_text()
         assert usual.bounding_box()["y"] == best.bounding_box()["y"]
+        assert usual.locator(".pointer").is_hidden()
         assert "4 ad hoc results; 2 imported results" in page.inner_text("#left-out")
 
         page.select_option("[name=policies]", label="gc=off")
@@ -139,6 +140,9 @@ def test_the_front_page_has_two_answers_and_says_what_they_leave_out(visit):
         page.select_option("[name=device]", "cuda")  # whose efforts come from separate runs
         assert answers(page) == ["Julia is 4.00× faster", "Python is 8.00× faster"]
         assert "not run" not in page.inner_text("#overview")
+        page.set_viewport_size(PHONE["viewport"])
+        page.click("button:text-is('Tuned: Julia is 4.00× faster ↓')")
+        assert 0 <= round(page.locator(".pool").last.bounding_box()["y"]) < 400
 
 
 def test_a_suites_chart_is_the_same_summary(visit, tmp_path):

@@ -106,8 +106,23 @@ def test_a_sweep_says_where_the_lead_changes():
         for n in (100, 1000, 10_000)
     ]
     (panel,) = scaling(workloads_of(sweep)[0].entries, NAMES)
-    assert "Julia's best to Python's best between n = 1,000 and 10,000" in panel["sentences"][0]
+    assert panel["sentences"][0] == (
+        "The lead passes from Julia's best (julia/loop) to Python's best (python/numpy) "
+        "between n = 1,000 and 10,000."
+    )
     assert panel["sentences"][1].startswith("Crossover near")
+
+
+def test_the_lead_changes_within_an_effort_and_never_between_them():
+    def case(n, tuned_julia):
+        times = {"python/numpy": 1e3, "julia/loop": 2e3, "python/numba": 500, "julia/simd": 100}
+        efforts = ("plain", "plain", "tuned", "tuned")
+        named = zip((times | {"julia/simd": tuned_julia}).items(), efforts, strict=True)
+        return comparison(variants=[variant(*one, effort=e) for one, e in named], params={"n": n})
+
+    (panel,) = scaling(workloads_of([case(10, 100), case(100, 900)])[0].entries, NAMES)
+    (lead,) = (sentence for sentence in panel["sentences"] if "lead passes" in sentence)
+    assert lead.startswith("Tuned, the lead passes from Julia's best (julia/simd) to Python's")
 
 
 def test_a_lead_that_comes_from_leaving_out_the_best_rival_is_marked_and_is_no_crossover():

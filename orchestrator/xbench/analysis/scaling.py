@@ -10,7 +10,7 @@ from statistics import linear_regression
 from typing import Any, NamedTuple
 
 from xbench.analysis.history import joint_spread
-from xbench.analysis.ranking import head_to_head, rests_on_learned_input
+from xbench.analysis.ranking import EFFORT_TITLES, HeadToHead, head_to_heads, rests_on_learned_input
 from xbench.analysis.standing import attempted
 from xbench.analysis.sweeps import Sweep, size_sweeps, sweeps_in
 from xbench.model.results import Comparison, VariantResult
@@ -31,7 +31,7 @@ class Point(NamedTuple):
 
 class Lead(NamedTuple):
     at: float
-    language: str
+    match: HeadToHead
 
 
 def sweep_facts(comparisons: Sequence[Comparison]) -> list[Facts]:
@@ -140,16 +140,25 @@ def growth_of(curve: Sequence[Point], threads: bool) -> Facts | None:
 
 
 def changes_of_lead(sweep: Sweep) -> list[tuple[Lead, Lead]]:
-    """Where one language's best overtakes the other's."""
-    matches = [head_to_head(one) for _, one in sweep.points]
-    bests = {name for match in matches for name in match.names}
+    """Where one language's best overtakes the other's, at the same effort."""
+    return [change for effort in EFFORT_TITLES for change in _changes_of_lead(sweep, effort)]
+
+
+def _changes_of_lead(sweep: Sweep, effort: str) -> list[tuple[Lead, Lead]]:
+    points = [
+        (at, one, match)
+        for at, one in sweep.points
+        for match in head_to_heads(one)
+        if (match.effort or "plain") == effort
+    ]
+    bests = {name for _, _, match in points for name in match.names}
     # Where one of those was not run, a lead may be only its absence.
     leads = [
-        Lead(at, match.winner)
-        for (at, one), match in zip(sweep.points, matches, strict=True)
+        Lead(at, match)
+        for at, one, match in points
         if match.winner and match.counts and not one.provisional and bests <= attempted(one)
     ]
-    return [(low, high) for low, high in pairwise(leads) if low.language != high.language]
+    return [(low, high) for low, high in pairwise(leads) if low.match.winner != high.match.winner]
 
 
 def mixed_variants(sweep: Sweep) -> list[str]:

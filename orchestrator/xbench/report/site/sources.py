@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from markupsafe import Markup, escape
@@ -55,6 +56,7 @@ def lines_of(text: str) -> list[str]:
     return re.split(r"\r\n?|\n", text.rstrip("\r\n"))
 
 
+@lru_cache(maxsize=256)  # many cases share a file
 def _coloured(text: str, language: str) -> Markup:
     lexer = _LEXERS.get(language)
     if lexer is None or len(text) > HIGHLIGHT_LIMIT:

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from xbench.analysis.ranking import EFFORT_TITLES, TITLES
-from xbench.analysis.scaling import changes_of_lead, mixed_variants, scaling_sweeps
+from xbench.analysis.scaling import Lead, changes_of_lead, mixed_variants, scaling_sweeps
 from xbench.analysis.sweeps import Sweep, thread_sweeps
 from xbench.messages import printable
 from xbench.model.labels import Axes, axes_of, common_ground, differences, scalar
@@ -104,12 +104,19 @@ def _sentences(sweep: Sweep) -> list[str]:
         f"Take care: the points of {name} were measured with different code or hosts."
         for name in mixed_variants(sweep)
     ]
-    leads = [
-        f"The lead passes from {TITLES[low.language]}'s best to {TITLES[high.language]}'s best "
-        f"between {sweep.axis} = {scalar(low.at)} and {scalar(high.at)}."
-        for low, high in changes_of_lead(sweep)
-    ]
+    leads = [_change_of_lead(sweep.axis, *change) for change in changes_of_lead(sweep)]
     return [*mixed, *leads, *map(printable, sweep_sentences(sweep))]
+
+
+def _change_of_lead(axis: str, low: Lead, high: Lead) -> str:
+    effort = low.match.effort
+    start = f"{EFFORT_TITLES[effort].capitalize()}, the" if effort else "The"
+    before, after = (
+        f"{TITLES[match.winner]}'s best ({getattr(match, match.winner).name})"
+        for _, match in (low, high)
+    )
+    span = f"between {axis} = {scalar(low.at)} and {scalar(high.at)}"
+    return printable(f"{start} lead passes from {before} to {after} {span}.")
 
 
 def _curve_table(axis: str, points: Sequence[Row]) -> Table:

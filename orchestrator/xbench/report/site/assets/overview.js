@@ -85,19 +85,22 @@
   }
 
   function coverage(list) {
-    if (!list.length) return element("p", {});
-    if (list.length === 1) return element("p", { className: "coverage" }, `1 case: ${pairOf(list)}.`);
+    if (list.length < 2) return list.map((one) => `1 case: ${pairOf([one])}.`);
     const workloads = counted(distinct(list, "workload").length, "workload");
     const axes = ["mode", "dtype", "threads"].map((field) => distinct(list, field).join(", "));
     const wins = (winner) => list.filter((one) => one.winner === winner).length.toLocaleString("en");
-    return element(
-      "p",
-      { className: "coverage" },
+    return [
       `Geometric mean of ${counted(list.length, "case")} in ${workloads} (${axes.join("; ")}). `,
       distinct(list, "workload").length > 1 ? "Each workload counts once. " : "",
       `Julia is faster in ${wins("julia")}, Python in ${wins("python")}`,
       wins("") !== "0" ? `, and neither clearly in ${wins("")}.` : ".",
-    );
+    ];
+  }
+
+  function leftOut(pool) {
+    const lacking = groups(pool.filter((one) => one.leftOut), (one) => one.leftOut)
+      .map((same) => `${counted(same.length, "case")} ${same[0].leftOut}`);
+    return lacking.length ? ` Left out: ${lacking.join("; ")}.` : "";
   }
 
   function largestErrors(list) {
@@ -110,8 +113,6 @@
   }
 
   function notes(pool, machine) {
-    const lacking = groups(pool.filter((one) => one.leftOut), (one) => one.leftOut)
-      .map((same) => `${counted(same.length, "case")} ${same[0].leftOut}`);
     const remarks = rated(pool).flatMap((one) => one.remarks.split(", ").filter(Boolean));
     const kind = (remark) => remark.replace(/^\d+ /, "variants ");
     const tally = groups(remarks, kind)
@@ -120,7 +121,6 @@
     if (tally.length > MOST_REMARKS) tally.splice(MOST_REMARKS, Infinity, "more in the table");
     const margin = machine.margin !== null && (100 * machine.margin).toFixed(1);
     const sentences = [
-      lacking.length && `Left out: ${lacking.join("; ")}.`,
       tally.length && `Read with care: ${tally.join("; ")}.`,
       largestErrors(rated(pool)),
       margin && `Ratios here wander by ±${margin}% between runs.`,
@@ -143,6 +143,7 @@
     const list = rated(group);
     if (group.length === 1) return [dot(group[0], named(group[0], fields))];
     if (!list.length) return [{ label, text: "no case counts" }];
+    if (list.length === 1) return [dot(list[0], named(list[0], fields))];
     const mean = meanRatio(list);
     const text = `${ahead(mean)} ${lead(mean)}, mean of ${list.length}`;
     const dots = list.map((one, i) => ({
@@ -218,10 +219,16 @@
       { className: "pool" },
       heading(first, first.effort),
       headline(rated(pool)),
-      coverage(rated(pool)),
+      element("p", { className: "coverage" }, ...coverage(rated(pool)), leftOut(pool)),
       element("figure", { className: "chart", ariaLabel: "Chart of Julia's time over Python's" }, plot),
       element("div", {}, ...more, ...notes(pool, machine), details),
     );
+  }
+
+  // On a narrow screen the tuned panel is far below, and nobody should leave with half the answer.
+  function pointerTo(tuned) {
+    const words = `Tuned: ${tuned.querySelector(".answer").textContent.trim()} ↓`;
+    return element("button", { className: "pointer", onclick: () => tuned.scrollIntoView() }, words);
   }
 
   // The two answers side by side. Where tuned variants were not run, that is said in their place.
@@ -238,6 +245,7 @@
       const answer = element("p", { className: "answer" }, "Not run");
       panels.push(element("article", { className: "pool" }, heading(pool[0], "tuned"), answer, remedy));
     }
+    if (plain.length && panels.at(-1)) panels[0].querySelector(".coverage").append(pointerTo(panels.at(-1)));
     return element("div", { className: "efforts" }, ...panels.filter(Boolean));
   }
 
