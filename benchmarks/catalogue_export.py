@@ -117,10 +117,15 @@ def _thin(connection: duckdb.DuckDBPyConnection, count: int) -> None:
 
 
 def _warn_of_gaps(connection: duckdb.DuckDBPyConnection) -> None:
-    gaps = connection.execute(
-        """SELECT if(status = 'ok', 'provisional', status) AS gap, variant, count(*),
-            any_value(workload), any_value(reason)
-        FROM results WHERE status <> 'ok' OR provisional GROUP BY ALL ORDER BY ALL"""
+    absent = connection.execute(
+        """SELECT status, variant, count(*), any_value(workload), any_value(reason)
+        FROM results WHERE status <> 'ok' GROUP BY ALL ORDER BY ALL"""
     ).fetchall()
-    for gap, variant, count, workload, reason in gaps:
-        to_stderr(f"{gap}: {variant} in {plural(count, 'case')}, as in {workload}. {reason or ''}")
+    for status, variant, count, workload, reason in absent:
+        to_stderr(f"{status}: {variant} in {plural(count, 'case')}, as in {workload}. {reason}")
+    query = "SELECT workload FROM comparisons WHERE provisional AND replicates > 0 ORDER BY 1"
+    if hasty := [workload for (workload,) in connection.execute(query).fetchall()]:
+        to_stderr(
+            f"No interval, and so in no summary: {plural(len(hasty), 'case')} of "
+            f"{', '.join(dict.fromkeys(hasty))}. Measure again, with a larger --budget if need be."
+        )
