@@ -197,9 +197,11 @@ def test_pages_fit_a_phone_and_languages_keep_their_colours(visit, scheme, paper
     assert set(fills) == {"#8b5fd6", "#d97706"}
 
 
-def test_every_link_leads_to_a_file_of_the_site(site):
+def test_every_link_but_the_manuals_citations_leads_to_a_file_of_the_site(site):
     for page in site.rglob("*.html"):
-        for link in re.findall(r'(?:href|src)="([^"#]+)', page.read_text()):
+        text = page.read_text()
+        text = text.replace('<a href="https://', "") if page.name == "method.html" else text
+        for link in re.findall(r'(?:href|src)="([^"#]+)', text):
             assert (page.parent / link).resolve().is_relative_to(site)
             assert (page.parent / link).is_file(), (page, link)
 

@@ -166,7 +166,7 @@ def test_a_quick_run_takes_neither_the_page_nor_the_address_of_a_full_ad_hoc_one
     full, quick = comparison(adhoc=True), comparison(adhoc=True, replicates=1)
     (before,), (after,) = workloads_of([full]), workloads_of([full, quick])
     assert (after.path, after.featured.path) == (before.path, before.featured.path)
-    assert after.featured.comparison is full
+    assert (after.featured.comparison, after.tags) == (full, ["ad hoc"])
 
 
 @pytest.mark.parametrize(

@@ -65,8 +65,10 @@ class Workload:
 
     @property
     def tags(self) -> list[str]:
-        """Empty if any of its cases counts."""
-        return [] if self.counted else list(dict.fromkeys(t for e in self.entries for t in e.tags))
+        """Those that all its results have, else all that any has. Empty if any case counts."""
+        every = list(dict.fromkeys(tag for entry in self.entries for tag in entry.tags))
+        shared = [tag for tag in every if all(tag in entry.tags for entry in self.entries)]
+        return [] if self.counted else shared or every
 
     @property
     def absences(self) -> Counter[str]:
