@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from setup_kit import PIP, dead_server, offer_conda, offer_download, serving
+from setup_kit import PIP, dead_server, offer_download, serving
 from xbench.runtimes import torch_build
 from xbench.runtimes.julia import download
 from xbench.runtimes.steps import run_step
@@ -73,10 +73,10 @@ def test_an_index_that_is_down_is_not_said_to_lack_a_build(cpu_index, tmp_path):
 def test_a_channel_with_no_julia_for_this_platform_says_so(tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with serving() as server:
-        offer_conda(server, "julia")
-        command = [download.__file__, "conda", f"{server.url}/channel", tmp_path / "prefix", "1.11"]
+        server.files["/channel/noarch/repodata.json"] = b'{"packages": {}}'
+        command = [download.__file__, "conda", f"{server.url}/channel", tmp_path / "prefix"]
         step = run_step([sys.executable, "-P", *command])
-    assert step.cause.startswith("it has no Julia 1.11 for ")
+    assert step.cause.startswith(f"it has no julia {download.SERIES} for ")
 
 
 @pytest.mark.skipif(

@@ -1,6 +1,8 @@
 """The GitHub workflows: the project's own, and the one that the manual gives to users."""
 
 import re
+import shutil
+import subprocess
 
 import pytest
 import yaml
@@ -10,10 +12,17 @@ from setup_kit import ROOT
 OWN = (ROOT / ".github" / "workflows" / "ci.yml").read_text()
 [FOR_USERS] = re.findall(r"(?s)```yaml\n(.*?)```", (ROOT / "docs" / "history.md").read_text())
 
+pytestmark = pytest.mark.parametrize("text", [OWN, FOR_USERS], ids=["own", "for users"])
 
-@pytest.mark.parametrize("text", [OWN, FOR_USERS], ids=["own", "for users"])
+
 def test_every_job_chooses_its_python_and_its_julia(text):
     for job in yaml.safe_load(text)["jobs"].values():
         given = {step.get("uses", "").split("@")[0]: step.get("with") for step in job["steps"]}
         assert re.fullmatch(r"3\.\d+", given["actions/setup-python"]["python-version"])
         assert re.fullmatch(r"1\.\d+", given["julia-actions/setup-julia"]["version"])
+
+
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint, as in .ci/run")
+def test_actionlint_finds_no_fault(text):
+    linted = subprocess.run(["actionlint", "-"], input=text, capture_output=True, text=True)
+    assert linted.returncode == 0, linted.stdout + linted.stderr

@@ -1,4 +1,4 @@
-"""A script that installs Julia: `download.py official|conda SERVER PREFIX [SERIES]`.
+"""A script that installs Julia: `download.py official|conda SERVER PREFIX`.
 
 It has a process of its own so that a stalled download can be ended, and so that its libraries'
 memory and printing stay out of xbench's.
@@ -15,10 +15,9 @@ from pathlib import Path
 SERIES = "1.12"
 OFFICIAL = "https://julialang-s3.julialang.org"
 STALL_S = 30
-NO_BUILD = "it has no Julia"
 
 
-def from_official(server: str, prefix: Path, series: str) -> None:
+def from_official(server: str, prefix: Path) -> None:
     import truststore
     from juliapkg import install_julia
     from juliapkg.compat import Compat
@@ -30,11 +29,11 @@ def from_official(server: str, prefix: Path, series: str) -> None:
         install_julia._all_julia_versions = json.loads(
             listing.read().decode().replace(OFFICIAL, server)
         )
-    _, release = install_julia.best_julia_version(Compat.parse(f"~{series}"))
+    _, release = install_julia.best_julia_version(Compat.parse(f"~{SERIES}"))
     install_julia.install_julia(release, str(prefix))
 
 
-async def from_conda(channel: str, prefix: Path, series: str) -> None:
+async def from_conda(channel: str, prefix: Path, name: str, version: str) -> None:
     import rattler
     from rattler.exceptions import SolverError
 
@@ -42,25 +41,25 @@ async def from_conda(channel: str, prefix: Path, series: str) -> None:
     try:
         records = await rattler.solve(
             [channel],
-            [f"julia {series}.*"],
+            [f"{name} {version}.*"],
             gateway=rattler.Gateway(cache_dir=downloads / "index"),
             virtual_packages=rattler.VirtualPackage.detect(),
         )
     except SolverError as error:
-        if "No candidates were found for julia" not in str(error):
+        if f"No candidates were found for {name} " not in str(error):
             raise
-        raise LookupError(f"{NO_BUILD} {series} for {rattler.Platform.current()}") from error
+        raise LookupError(f"it has no {name} {version} for {rattler.Platform.current()}") from error
     megabytes = sum(record.size or 0 for record in records) / 1e6
     print(f"Downloading {len(records)} packages, {megabytes:.0f} MB", flush=True)
     await rattler.install(records, prefix, cache_dir=downloads / "packages", show_progress=False)
 
 
-def main(source: str, server: str, prefix: str, series: str = SERIES) -> int:
+def main(source: str, server: str, prefix: str) -> int:
     try:
         if source == "official":
-            from_official(server, Path(prefix), series)
+            from_official(server, Path(prefix))
         else:
-            asyncio.run(from_conda(server, Path(prefix), series))
+            asyncio.run(from_conda(server, Path(prefix), "julia", SERIES))
     except Exception as error:
         print("ERROR:", *str(error).split(), flush=True)
         return 1
