@@ -1,4 +1,4 @@
-"""What the processor or the system keeps a comparison from doing or seeing."""
+"""What the processor, the system or a runtime's version keeps a comparison from doing or seeing."""
 
 from collections.abc import Sequence
 
@@ -9,6 +9,7 @@ CORE_KINDS = {
     "mixed": "It ran on both performance and efficiency cores, as there are too few of the first. "
     "Work that is split evenly between threads waits for the slowest.",
 }
+NO_COLUMNS = ("3.9.", "3.10.")  # these Pythons know an instruction's line, but not its expression
 
 
 def platform_notes(timed: Sequence[Evidence]) -> list[str]:
@@ -28,5 +29,10 @@ def platform_notes(timed: Sequence[Evidence]) -> list[str]:
         notes.append(
             f"The variants link different BLAS libraries: {', '.join(libraries)}. "
             "Any time spent in matrix products compares those, not the languages."
+        )
+    if any(e.profile and e.software.get("python", "").startswith(NO_COLUMNS) for e in timed):
+        notes.append(
+            "Before 3.11, Python does not tell which call of a line is running, so causes that "
+            "lie in a call are missed. Choose a later one with --python."
         )
     return notes

@@ -3,8 +3,6 @@
 Run as a script. Further arguments are folders of xbench's own packages, to stand behind the user's.
 """
 
-from __future__ import annotations
-
 import faulthandler
 import importlib
 import os
@@ -13,8 +11,15 @@ import sys
 from pathlib import Path
 from types import ModuleType
 
+OLDEST = (3, 9)  # this file must itself run on older ones, to say so
+
 
 def main() -> None:
+    if tuple(sys.version_info) < OLDEST:
+        sys.exit(
+            f"{sys.executable} is Python {sys.version.split()[0]}, and xbench measures code on "
+            f"{OLDEST[0]}.{OLDEST[1]} or later. Choose another with --python."
+        )
     faulthandler.enable()  # a crash or a time-out then shows the user's line
     here = Path(__file__).resolve().parent
     sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != here]
