@@ -24,6 +24,22 @@ function usage(who::Int)
     )
 end
 
+const COUNTS_SLEEPS = Ref(true)
+const READINGS = Ref(0)
+
+"Linux counts every wait. macOS counts only some, and a sandbox may count none."
+function counts_sleeps()
+    for _ in 1:(Sys.islinux() ? 5 : 0)
+        before = usage(0).sleeps
+        Libc.systemsleep(2.0e-4)
+        usage(0).sleeps > before && return true
+    end
+    return false
+end
+
+"Where they are not counted, none can be ruled out, so each reading adds one."
+sleeps(counted::Int) = COUNTS_SLEEPS[] ? counted : (READINGS[] += 1)
+
 compile_ns() = Int(first(Base.cumulative_compile_time_ns()))
 
 # A full collection is a cheap full sweep, and then a long full mark at the collection after it.
@@ -42,7 +58,7 @@ function read_counters()
         allocated_bytes = Int(Base.gc_total_bytes(gc)),
         compile_ns = compile_ns(),
         page_faults = own.page_faults,
-        sleeps = own.sleeps,
+        sleeps = sleeps(own.sleeps),
         cpu_ns = clock_ns(PROCESS_CLOCK) + usage(-1).cpu_ns,
         thread_cpu_ns = clock_ns(THREAD_CLOCK),
         elapsed_ns = Int(time_ns()),

@@ -7,6 +7,7 @@ const GARBAGE_BYTES = 64 << 10 # more than a slice's own book-keeping
 
 function apply(settings::Message)
     Base.cumulative_compile_timing(true)
+    COUNTS_SLEEPS[] = counts_sleeps()
     BLAS.set_num_threads(settings["threads"]::Int)
     BALLAST_BYTES[] = settings["ballast_bytes"]::Int
     # NumPy asks Linux for huge pages and Julia does not, so neither gets any.
@@ -134,6 +135,7 @@ function describe_runtime(packages::Vector{String})
     policies["check_bounds"] = ("auto", "yes", "no")[options.check_bounds + 1]
     policies["cpu_target"] = c_text(options.cpu_target)
     describe_huge_pages!(policies)
+    COUNTS_SLEEPS[] || (policies["sleeps"] = "uncounted")
     Sys.islinux() && (policies["cores"] = cores())
     software = message("julia" => string(VERSION), "blas" => blas_name())
     for id in keys(Base.pkgorigins)

@@ -79,6 +79,14 @@ checked(x) = isempty(x) ? error("empty: $(Any[x][1])") : sum(abs2, x)
     @test !in_loop(checked)
 end
 
+@testset "where the system does not count sleeps, no slice is said to have had none" begin
+    @test XBench.counts_sleeps() == Sys.islinux()
+    XBench.COUNTS_SLEEPS[] = false
+    @test all(>(0), diff([XBench.read_counters().sleeps for _ in 1:10]))
+    @test XBench.describe_runtime(String[])["policies"]["sleeps"] == "uncounted"
+    XBench.COUNTS_SLEEPS[] = true
+end
+
 function counts_calls(timer)
     calls = Ref(0)
     wall_ns, gc_ns = timer(Call(counter -> counter[] += 1, (calls,)), 1000)
