@@ -143,7 +143,8 @@ def test_a_result_is_unchecked_where_every_variant_failed(compare):
 )
 def test_copies_of_the_inputs_are_not_in_the_peak_memory(compare, write, name, code, shape):
     write(name.partition(":")[0], code)
-    sizes = (1, 10_000) if "," in shape else (1000, 10_000_000)
+    # Calls on a tiny input are so many that their garbage shows in Julia 1.10's peak.
+    sizes = (1000, 11_000) if "," in shape else (1000, 10_000_000)
     small, large = (
         compare(name, "--input", f"x=uniform({shape.format(n)})")[name]["peak_memory_bytes"]
         for n in sizes
