@@ -6,6 +6,7 @@ A Python float is a float64 to numba, so constants go through `type(x)` to keep 
 # mypy: allow-untyped-decorators
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -24,12 +25,10 @@ formula = njit(
 )
 
 LOG2 = math.log(2)
-EXPM1_SERIES = np.array([1 / math.factorial(k) for k in range(1, 14)])
-ATANH_SERIES = 1 / np.arange(1, 32, 2)
-SINE_SERIES = np.array(
-    [(-1) ** (k // 2) * math.tau**k / math.factorial(k) for k in range(1, 22, 2)]
-)
-ERF_SERIES = np.array([0.254829592, -0.284496736, 1.421413741, -1.453152027, 1.061405429])
+EXPM1_SERIES = [1 / math.factorial(k) for k in range(1, 14)]
+ATANH_SERIES = [1 / k for k in range(1, 32, 2)]
+SINE_SERIES = [(-1) ** (k // 2) * math.tau**k / math.factorial(k) for k in range(1, 22, 2)]
+ERF_SERIES = [0.254829592, -0.284496736, 1.421413741, -1.453152027, 1.061405429]
 
 
 @intrinsic
@@ -61,12 +60,33 @@ def larger(_: Any, a: Any, b: Any) -> Any:
     return a(a, a), emit
 
 
-@formula
-def series(x: Any, coefficients: Any, count: int) -> Any:
-    total = type(x)(coefficients[count - 1])
-    for k in range(2, count + 1):
-        total = total * x + type(x)(coefficients[count - k])
-    return total
+def polynomial(coefficients: Sequence[float], narrow: int, wide: int) -> Any:
+    """The one with the first `narrow` coefficients in float32, and the first `wide` in float64.
+
+    Horner's rule is written out, since a loop here would keep the caller's from being vectorised.
+    """
+
+    @intrinsic
+    def evaluate(_: Any, x: Any) -> Any:
+        *lower, highest = coefficients[: narrow if x.bitwidth == 32 else wide]
+
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            total, fused = context.get_constant(x, highest), ("contract",)
+            for coefficient in reversed(lower):
+                product = builder.fmul(total, args[0], flags=fused)
+                total = builder.fadd(product, context.get_constant(x, coefficient), flags=fused)
+            return total
+
+        return x(x), emit
+
+    return evaluate
+
+
+expm1_series = polynomial(EXPM1_SERIES, 7, 13)
+log1p_series = polynomial(ATANH_SERIES, 7, 16)
+log_series = polynomial(ATANH_SERIES, 5, 10)
+sine_series = polynomial(SINE_SERIES, 7, 11)
+erf_series = polynomial(ERF_SERIES, 5, 5)
 
 
 @formula
@@ -82,7 +102,7 @@ def split_exp(x: Any) -> tuple[Any, Any]:
     # log(2) in two parts, the first short enough that its product with k is exact.
     r = k * real(2.1219444005469057e-4) + (k * real(-0.693359375) + x)
     scale = from_bits(bits_of(rounded) << bits, x)
-    return scale, r * series(r, EXPM1_SERIES, by_precision(x, 7, 13))
+    return scale, r * expm1_series(r)
 
 
 @formula
@@ -101,7 +121,7 @@ def expm1(x: Any) -> Any:
 def log1p(x: Any) -> Any:
     """For 0 ≤ x ≤ 1, as 2·atanh(x/(2 + x))."""
     s = x / (type(x)(2) + x)
-    return (s + s) * series(s * s, ATANH_SERIES, by_precision(x, 7, 16))
+    return (s + s) * log1p_series(s * s)
 
 
 @formula
@@ -111,7 +131,7 @@ def log(x: Any) -> Any:
     k = (bits_of(x) - bits_of(real(math.sqrt(0.5)))) >> bits
     m = from_bits(bits_of(x) - (k << bits), x)
     s = (m - real(1)) / (m + real(1))
-    logarithm = (s + s) * series(s * s, ATANH_SERIES, by_precision(x, 5, 10))
+    logarithm = (s + s) * log_series(s * s)
     y = real(np.int32(k)) * real(LOG2) + logarithm
     return y if (limits.tiny <= x) & (x <= limits.max) else real(math.nan)
 
@@ -119,7 +139,7 @@ def log(x: Any) -> Any:
 @formula
 def quarter_sine(t: Any) -> Any:
     """sin(2πt), for |t| ≤ ¼."""
-    return t * series(t * t, SINE_SERIES, by_precision(t, 7, 11))
+    return t * sine_series(t * t)
 
 
 @formula
@@ -146,4 +166,4 @@ def erf(x: Any) -> Any:
         return math.erf(x)
     one = type(x)(1)
     t = one / (type(x)(0.3275911) * abs(x) + one)
-    return math.copysign(one - t * series(t, ERF_SERIES, 5) * exp(-x * x), x)
+    return math.copysign(one - t * erf_series(t) * exp(-x * x), x)
