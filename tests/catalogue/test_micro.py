@@ -50,7 +50,7 @@ def test_quicksort_sorts_in_place(variant):
 @each_variant("parse_integers")
 def test_parse_integers_gives_back_its_input(variant):
     (numbers,) = default_inputs("parse_integers")
-    assert numbers.shape == (1000,) and 2**31 < numbers.max() < 2**32
+    assert numbers.shape == (50_000,) and 2**31 < numbers.max() < 2**32
     for given in (numbers, AWKWARD_INTEGERS):
         assert call(variant, [given]).tolist() == given.tolist()
 
