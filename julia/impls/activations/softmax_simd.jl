@@ -11,6 +11,11 @@ function layout(x, axis)
     return width, n, length(x) ÷ (width * n)
 end
 
+"A vector that is kept between calls. With short lines, collecting it would cost more than the work."
+function kept(name, ::Array{T}, n) where {T}
+    return resize!(get!(Vector{T}, task_local_storage(), (name, T))::Vector{T}, n)
+end
+
 function along_lines!(y, x::Matrix{T}, sign, logarithm) where {T}
     @inbounds for k in axes(x, 2)
         peak, total = typemin(T), zero(T)
@@ -28,7 +33,7 @@ function along_lines!(y, x::Matrix{T}, sign, logarithm) where {T}
 end
 
 function across_lines!(y, x::Array{T, 3}, sign, logarithm) where {T}
-    peaks, totals = similar(x, size(x, 1)), similar(x, size(x, 1))
+    peaks, totals = kept(:peaks, x, size(x, 1)), kept(:totals, x, size(x, 1))
     @inbounds for k in axes(x, 3)
         fill!(peaks, typemin(T))
         fill!(totals, 0)
@@ -74,7 +79,7 @@ function pull_along_lines!(dx, y::Matrix{T}, g, sign, logarithm) where {T}
 end
 
 function pull_across_lines!(dx, y, g, sign, logarithm)
-    totals = similar(y, size(y, 1))
+    totals = kept(:totals, y, size(y, 1))
     @inbounds for k in axes(y, 3)
         fill!(totals, 0)
         for j in axes(y, 2)
