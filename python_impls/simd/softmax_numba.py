@@ -104,49 +104,57 @@ def loss_gradient(dx: Array, p: Array, label: Array) -> Any:
     return dx
 
 
-FORWARD = along_lines, across_lines
-PULL = pull_along_lines, pull_across_lines
+@formula
+def layout(x: Array, axis: int) -> tuple[int, int]:
+    """n and width."""
+    n, width = x.shape[axis - 1], 1
+    for later in range(axis, x.ndim):
+        width *= x.shape[later]
+    return n, x.size if n == 1 else width
 
 
-def by_lines(loops: Any, arrays: Any, axis: int, sign: int = 1, logarithm: bool = False) -> Any:
-    """Calls whichever of the two loops suits the axis, and returns the first array."""
-    out, (along, across) = arrays[0], loops
-    n = out.shape[axis - 1]
-    width = out.size if n == 1 else math.prod(out.shape[axis:])
-    chosen, shape = (along, (-1, n)) if width == 1 else (across, (-1, n, width))
-    chosen(*[array.reshape(shape) for array in arrays], out.dtype.type(sign), logarithm)
-    return out
+@loop
+def normalise(y: Array, x: Array, axis: int, sign: int, logarithm: bool) -> None:
+    (n, width), factor = layout(x, axis), x.dtype.type(sign)
+    if width == 1:
+        along_lines(y.reshape(-1, n), x.reshape(-1, n), factor, logarithm)
+    else:
+        across_lines(y.reshape(-1, n, width), x.reshape(-1, n, width), factor, logarithm)
 
 
-def softmax_forward(x: Array, axis: int, p: Array) -> Any:
-    return by_lines(FORWARD, (p, x), axis)
+@loop
+def pull(dx: Array, y: Array, g: Array, axis: int, sign: int, logarithm: bool) -> None:
+    (n, width), factor = layout(y, axis), y.dtype.type(sign)
+    if width == 1:
+        pull_along_lines(dx.reshape(-1, n), y.reshape(-1, n), g.reshape(-1, n), factor, logarithm)
+    else:
+        shape = -1, n, width
+        pull_across_lines(dx.reshape(shape), y.reshape(shape), g.reshape(shape), factor, logarithm)
 
 
-def softmax_gradient(x: Array, axis: int, incoming: Array, p: Array, dx: Array) -> Pair:
-    return softmax_forward(x, axis, p), by_lines(PULL, (dx, p, incoming), axis)
+def forms(sign: int, logarithm: bool) -> tuple[Any, Any]:
+    def forward(x: Array, axis: int, y: Array) -> Array:
+        normalise(y, x, axis, sign, logarithm)
+        return y
+
+    def gradient(x: Array, axis: int, incoming: Array, y: Array, dx: Array) -> Pair:
+        normalise(y, x, axis, sign, logarithm)
+        pull(dx, y, incoming, axis, sign, logarithm)
+        return y, dx
+
+    return forward, gradient
 
 
-def softmin_forward(x: Array, axis: int, p: Array) -> Any:
-    return by_lines(FORWARD, (p, x), axis, sign=-1)
-
-
-def softmin_gradient(x: Array, axis: int, incoming: Array, p: Array, dx: Array) -> Pair:
-    return softmin_forward(x, axis, p), by_lines(PULL, (dx, p, incoming), axis, sign=-1)
-
-
-def log_softmax_forward(x: Array, axis: int, y: Array) -> Any:
-    return by_lines(FORWARD, (y, x), axis, logarithm=True)
-
-
-def log_softmax_gradient(x: Array, axis: int, incoming: Array, y: Array, dx: Array) -> Pair:
-    return log_softmax_forward(x, axis, y), by_lines(PULL, (dx, y, incoming), axis, logarithm=True)
+softmax_forward, softmax_gradient = forms(1, logarithm=False)
+softmin_forward, softmin_gradient = forms(-1, logarithm=False)
+log_softmax_forward, log_softmax_gradient = forms(1, logarithm=True)
 
 
 def softmax_activation_forward(x: Array, kind: str, p: Array) -> Any:
     return softmax_forward(x, 2 if kind == "channel" else x.ndim, p)
 
 
-def softmax_activation_gradient(x: Array, kind: str, *rest: Array) -> Pair:
+def softmax_activation_gradient(x: Array, kind: str, *rest: Array) -> Any:
     return softmax_gradient(x, 2 if kind == "channel" else x.ndim, *rest)
 
 
