@@ -3,9 +3,9 @@
 # The first process writes a recipe: the code, and the signatures that were compiled for it. A later
 # one makes a package of that recipe, named by its content, which Julia compiles once and keeps.
 
-# A package takes a second or two to build, so quick compiles earn one only by coming back.
-const WORTH_KEEPING_NS = 600_000_000
-const WORTH_KEEPING_AGAIN_NS = 100_000_000
+# A package takes seconds to build, so quick compiles earn one only by coming back.
+const WORTH_KEEPING_NS = 1_000_000_000
+const WORTH_KEEPING_AGAIN_NS = 200_000_000
 const REFUSED_FOR_S = 3600 # the cause may pass, as a full disk does
 const HOME = "__home__"    # stands for the code's own module in a signature
 const WORKER = "__xbench__"
@@ -19,7 +19,9 @@ end
 
 const COMPILED = Dict{String, Compiled}()   # by `code_name`
 const FROM_PACKAGE = Dict{String, Module}() # the same
+const FIRST_SEEN_HERE = Set{String}()
 const TRACE_READ = Ref(0)
+const BUILDING_NS = Ref(0)
 
 digest(parts::Vector{String}) = string(hash(join(parts, '\0')); base = 16)
 
@@ -83,7 +85,8 @@ function keep_compiled(code::Message, home::Module, job::Job, expression::String
     settings = String[string(VERSION), string(Base.julia_cmd()), ENV["JULIA_LOAD_PATH"]]
     name = "XBenchCompiled" * digest([body; texts; sort(unique(compiled.calls)); settings])
     folder = joinpath(code["packages_in"]::String, name)
-    came_back = isdir(folder)
+    isdir(folder) || push!(FIRST_SEEN_HERE, name)
+    came_back = !(name in FIRST_SEEN_HERE)
     mark_used(folder)
     came_back || compiled.spent_ns >= WORTH_KEEPING_NS || return rm(file; force = true)
     recipe = message(
@@ -135,7 +138,10 @@ is_loaded(name::String) = any(id -> id.name == name, keys(Base.pkgorigins))
 function load_as_package(name::String, body::String, code::Message)
     folder = joinpath(code["packages_in"]::String, name)
     source, refused = joinpath(folder, name * ".jl"), joinpath(folder, "refused")
-    depot = joinpath(folder, "depot") # Julia never reuses code whose files lie in two depots
+    depot = joinpath(
+        folder,
+        "depot",
+    ) # Julia never reuses code whose files lie in two depots
     try
         mark_used(folder)
         time() - mtime(refused) < REFUSED_FOR_S && return nothing
@@ -146,11 +152,14 @@ function load_as_package(name::String, body::String, code::Message)
         end
         push!(LOAD_PATH, folder)
         pushfirst!(DEPOT_PATH, depot)
+        start = time_ns()
         # That variable would give the package other instructions than fresh code gets.
-        return withenv(
+        home = withenv(
             () -> Base.require(Main, Symbol(name)),
             "JULIA_CPU_TARGET" => nothing,
         )
+        BUILDING_NS[] += time_ns() - start
+        return home
     catch
         # The plain include that follows either works, or fails at the user's own line.
         startswith(name, "XBenchCompiled") && isdir(folder) && touch(refused)

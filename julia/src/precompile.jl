@@ -60,7 +60,7 @@ function rehearse(folder::String)
     end
     foreach(op -> ask(message("op" => op)), ("dispatch", "describe", "release"))
     ask(message("op" => "flush_subnormals", "on" => false))
-    empty!(COMPILED)
+    foreach(empty!, (COMPILED, FIRST_SEEN_HERE))
     TRACE_READ[] = 0
     EARLIER_PEAK[] = 0 # or every worker would start with this process's
     return close(file)

@@ -47,12 +47,15 @@ function load(server::Server, request::Message)
     require(get(request, "requires", String[]))
     server.framework = open_framework(server.settings["device"], server.settings["tf32"])
     newly_traced() # what came before is not this code's
-    compiled = compile_ns()
+    compiled, built = compile_ns(), BUILDING_NS[]
     server.home, server.code = dynamic(load_code, request)::Module, request
     compiled_for(request).spent_ns += compile_ns() - compiled
     Base.invokelatest(adopt_synchronize, server)
     append!(server.packages, id.name for id in keys(Base.pkgorigins) if !(id in known))
-    return message("load_cpu_ns" => clock_ns(PROCESS_CLOCK) - start)
+    return message(
+        "load_cpu_ns" => clock_ns(PROCESS_CLOCK) - start,
+        "building_ns" => BUILDING_NS[] - built,
+    )
 end
 
 function adopt_synchronize(server::Server)

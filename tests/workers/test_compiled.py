@@ -22,7 +22,7 @@ IN_JULIACALL = pytest.mark.julia_packages("PythonCall", "BenchmarkTools")
 SLOW_TO_COMPILE = """
 include("factor.jl")
 @generated function f(x)
-    Libc.systemsleep(0.7)
+    Libc.systemsleep(1.1)
     :(FACTOR * sum(x))
 end
 """
@@ -58,7 +58,8 @@ def process(file, caches, host="plain"):
         reply = ask(Call(save=str(file.with_name("output"))))
         ask(TimeSlice(1))
         ask(KeepCompiled())
-    return SimpleNamespace(cold=cold, value=values.read(reply.output), call_s=reply.wall_ns / 1e9)
+        value, call_s = values.read(reply.output), reply.wall_ns / 1e9
+        return SimpleNamespace(cold=cold, value=value, call_s=call_s, building_s=pool.building_s)
 
 
 @pytest.mark.parametrize("host", ["plain", pytest.param("juliacall", marks=IN_JULIACALL)])
@@ -71,9 +72,10 @@ def test_only_the_first_julia_process_compiles_and_an_edit_is_seen(tmp_path, pac
         first, second = process(file, caches, host), process(file, caches, host)
         assert (first.cold, second.cold) == (True, False)
         assert first.value == second.value == 4 * factor
-        assert first.call_s > 0.7 > second.call_s
+        assert first.call_s > 1.1 > second.call_s
+        assert first.building_s == 0 and second.building_s > 1.1
     again = process(file, compiled.CompileCaches(tmp_path / "another batch"), host)
-    assert again.cold and again.call_s > 0.7
+    assert again.cold and again.call_s > 1.1
 
 
 def test_a_file_that_works_at_its_top_level_is_loaded_by_every_process(tmp_path, packages):

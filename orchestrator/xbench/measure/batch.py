@@ -101,7 +101,8 @@ def _measure(states: list[CaseState], on_update: Update, say: Say) -> None:
                 start = time.monotonic()
                 pools = [stack.enter_context(new_pool()) for _ in range(_ahead(states, memory))]
                 _start_side_by_side(pools, states)
-                startup_s = (time.monotonic() - start) / len(pools)
+                building_s = max(pool.building_s for pool in pools)
+                startup_s = (time.monotonic() - start - building_s) / len(pools)
             with pools.pop() as pool:
                 for state in states:
                     state.startup_s = startup_s / len(states)

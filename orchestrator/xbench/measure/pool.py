@@ -23,6 +23,7 @@ class PooledWorker:
     cache: CompileCache | None = None
     pending: list[Request[Any]] = field(default_factory=list)  # their replies are not yet read
     startup_ns: float = 0
+    building_ns: float = 0
     code: Load | None = None
     fresh: bool = True  # it has run no case
     used: bool = False  # it still holds one
@@ -37,6 +38,7 @@ class PooledWorker:
             while self.pending:
                 if isinstance(reply := self.worker.receive(self.pending.pop(0)), Started):
                     self.startup_ns += reply.boot_cpu_ns + reply.load_cpu_ns
+                    self.building_ns += reply.building_ns
         except WorkerError as error:
             self.error, self.pending = error, []
             self.worker.stop()  # half-loaded code must not serve another case
@@ -95,6 +97,11 @@ class WorkerPool:
         for pooled in self._workers.values():
             pooled.worker.stop()
         self._workers.clear()
+
+    @property
+    def building_s(self) -> float:
+        """The wait so far for packages of compiled code. Like installing, it is off the budget."""
+        return max((pooled.building_ns for pooled in self._workers.values()), default=0) / 1e9
 
     def load(self, case: Case, variant: Variant) -> None:
         """Start the variant's process and have it load its code, without waiting for either."""

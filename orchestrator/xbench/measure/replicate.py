@@ -21,8 +21,10 @@ from xbench.runtimes.machine import measuring_cores
 def measure_replicate(
     state: CaseState, pool: WorkerPool, helper: Helper, rng: random.Random
 ) -> list[Side]:
-    began = time.monotonic() - state.startup_s
+    began, built_s = time.monotonic() - state.startup_s, pool.building_s
     sides = enter(state, pool, helper)
+    began += pool.building_s - built_s
+    state.spent_s -= pool.building_s - built_s
     call_first(state, sides, measuring_cores(state.case.threads))
     check_first_outputs(state, sides, helper)
     names = {variant.name for variant in state.case.variants}

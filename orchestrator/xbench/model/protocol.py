@@ -38,6 +38,7 @@ class Done:
 class Started:
     boot_cpu_ns: float = 0
     load_cpu_ns: float = 0
+    building_ns: float = 0  # wall time, of making a package that later processes only load
 
 
 @dataclass(frozen=True)
