@@ -40,6 +40,7 @@ end
 "Passes on public names alone, as the front of version 6 does."
 module Front
 using ..Driver: CuArray, CuEvent, record, elapsed, functional, device, device!, attribute
+export CuArray, CuEvent, record, elapsed, functional, device, device!, attribute
 end
 
 launch(x) = push!(Driver.LOG, :call)

@@ -31,7 +31,8 @@ MANY_CALLS = Advice(
 FEW_CALLS = Advice(
     "call-overhead",
     "each call such as `{name}` has a fixed cost, and too little data to repay it",
-    "Pass many inputs at once along a new axis, or compile the function with numba's `@njit`.",
+    "Pass many inputs at once along a new axis, or compile the function and the loop that calls "
+    "it with numba's `@njit`.",
 )
 PASSES = Advice(
     "temporaries",
