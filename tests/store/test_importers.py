@@ -91,7 +91,8 @@ def test_pyperf_results_that_are_not_times_are_left_out_aloud(tmp_path):
     assert found.remarks == ("rss is left out: its unit is byte, not time.",)
 
 
-def test_pytest_benchmark_is_read_with_its_samples_or_without(tmp_path):
+def test_pytest_benchmark_is_read_with_its_samples_or_without(tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTEST_XDIST_WORKER", raising=False)  # or the plugin times nothing
     (tmp_path / "test_it.py").write_text(
         "import pytest\n@pytest.mark.parametrize('n', [10])\n"
         "def test_sum(benchmark, n): benchmark.pedantic(sum, (range(n),), rounds=3, iterations=5)\n"
