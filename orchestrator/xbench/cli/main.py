@@ -1,5 +1,7 @@
 """The entry point. Commands import their heavy libraries when they run, so help is quick."""
 
+import atexit
+import gc
 import io
 import signal
 import sys
@@ -57,6 +59,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # × and µ, where the locale is ASCII
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # a batch system's Ctrl-C
+    atexit.register(gc.freeze)  # collecting every module on the way out takes a tenth of a second
     try:
         app(prog_name="xbench")
     except XbenchError as error:
