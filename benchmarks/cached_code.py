@@ -13,15 +13,15 @@ from xbench.analysis.statistics import log_interval, paired_ratios
 from xbench.measure.pool import WorkerPool
 from xbench.runtimes.compiled import CompileCache
 
-SUBJECTS = [
-    ("ackley", "julia/loop", 1000),
-    ("ackley", "julia/tullio", 1000),
-    ("rosenbrock", "julia/loop", 10),
-    ("soft_sort", "julia/loop", 1000),
-    ("ackley", "python/numba", 1000),
+SUBJECTS = [  # each takes long enough to compile to be cached
+    ("ackley", "julia/tullio"),
+    ("log_ratio", "julia/simd"),
+    ("soft_sort", "julia/simd"),
+    ("nbody", "julia/tuned"),
+    ("ackley", "python/numba"),
 ]
 FRESH = "/fresh"
-start = WorkerPool._start
+start = WorkerPool._launch
 
 
 def start_fresh_copy(pool, case, variant):
@@ -41,11 +41,11 @@ def main() -> None:
 
     with (
         table(arguments),
-        patch.object(WorkerPool, "_start", start_fresh_copy),
+        patch.object(WorkerPool, "_launch", start_fresh_copy),
         patch.object(CompileCache, "use", noted),
     ):
-        for workload, name, size in SUBJECTS:
-            options = options_of(arguments, variants=(name,), params={"n": size}, precision="2%")
+        for workload, name in SUBJECTS:
+            options = options_of(arguments, variants=(name,), precision="2%")
             case = case_of([workload], options)
             (cached,) = case.variants
             fresh = replace(cached, name=name + FRESH)
@@ -55,12 +55,7 @@ def main() -> None:
             times = [result.replicate_times_ns[1:] for result in reversed(results(pair))]
             ratio, low, high = log_interval(paired_ratios(*times))
             figure = f"{ratio:.3f} ({low:.3f} to {high:.3f})" if any(drew) else "not cached"
-            row(
-                f"{workload}, {name}, n={size}",
-                figure,
-                "within 3%",
-                any(drew) and abs(ratio - 1) < 0.03,
-            )
+            row(f"{workload}, {name}", figure, "within 3%", any(drew) and abs(ratio - 1) < 0.03)
 
 
 if __name__ == "__main__":

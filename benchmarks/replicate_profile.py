@@ -25,7 +25,7 @@ waited_s, cpu_s = defaultdict(Counter), defaultdict(Counter)  # by worker, then 
 
 
 def watch() -> None:
-    start, receive = WorkerPool._start, Worker.receive
+    start, receive = WorkerPool._launch, Worker.receive
 
     def started(pool, case, variant):
         pooled = start(pool, case, variant)
@@ -41,7 +41,7 @@ def watch() -> None:
             cpu_s[worker][request.op] += used_s - cpu_s[worker].total()
         return reply
 
-    WorkerPool._start, Worker.receive = started, received
+    WorkerPool._launch, Worker.receive = started, received
 
 
 def show(name: str, which: str, workers: list[Worker]) -> None:

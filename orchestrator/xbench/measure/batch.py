@@ -1,6 +1,5 @@
 """Measures cases in batches that share their workers, a replicate at a time."""
 
-import math
 import random
 import shutil
 import time
@@ -17,6 +16,7 @@ from xbench.measure.inputs import input_bytes
 from xbench.measure.pool import WorkerPool, process_key
 from xbench.measure.replicate import measure_replicate
 from xbench.measure.scripts import ScriptsState, measure_scripts
+from xbench.measure.starting import replicates_at_once, start_workers
 from xbench.measure.state import CaseState
 from xbench.model.cases import Case
 from xbench.model.results import Comparison
@@ -98,54 +98,15 @@ def _measure(states: list[CaseState], on_update: Update, say: Say) -> None:
         pools: list[WorkerPool] = []
         while states:
             if not pools:
-                start = time.monotonic()
-                pools = [stack.enter_context(new_pool()) for _ in range(_ahead(states, memory))]
-                _start_side_by_side(pools, states)
-                building_s = max(pool.building_s for pool in pools)
-                startup_s = (time.monotonic() - start - building_s) / len(pools)
+                count = replicates_at_once(states, memory)
+                pools = [stack.enter_context(new_pool()) for _ in range(count)]
+                startup_s = start_workers(pools, states, runtime_of) / count
             with pools.pop() as pool:
                 for state in states:
                     state.startup_s = startup_s / len(states)
                     on_update(_advance(state, pool, helper, rng))
             # Each case comes first in turn: only the first gets a first-call time.
             states = [state for state in (*states[1:], states[0]) if not state.complete]
-
-
-def _ahead(states: list[CaseState], memory: MemoryLimit) -> int:
-    """How many replicates' processes to start at once, using cores that would otherwise idle."""
-    done = min(state.replicates for state in states)
-    if not done or states[0].case.device != "cpu":
-        return 1  # the first table comes soonest that way, and a card's memory is scarce
-    likely = max(2, *(state.foreseen - state.replicates for state in states))
-    if (until_leaving := max(state.case.stopping.min_replicates for state in states) - done) > 0:
-        likely = until_leaving  # no process is started for a variant that may have left by then
-    affordable = max(_replicates_in_budget(state) for state in states)
-    peaks = _by_process(states, "peak_memory_bytes")
-    room = int(memory.limit_bytes // max(2 * sum(peaks), 1))
-    startups = _by_process(states, "startup_ns")
-    busy = sum(startups) / max(startups) if any(startups) else len(startups)  # cores, on average
-    return max(1, min(likely, affordable, room, round(len(usable_cores()) / busy)))
-
-
-def _replicates_in_budget(state: CaseState) -> int:
-    return math.ceil(state.replicates * (state.case.stopping.budget_s / state.spent_s - 1))
-
-
-def _by_process(states: list[CaseState], figure: str) -> list[float]:
-    """For each process of the next replicate, the most that any of its cases has seen."""
-    most: dict[Hashable, float] = {}
-    for evidence in (evidence for state in states for evidence in state.due):
-        key = process_key(evidence.variant)
-        most[key] = max(most.get(key, 0), *evidence.figures.get(figure, [0])[-1:])
-    return list(most.values())
-
-
-def _start_side_by_side(pools: list[WorkerPool], states: list[CaseState]) -> None:
-    with_workers = [state for state in states if not isinstance(state, ScriptsState)]
-    for pool in pools:
-        pool.load_all((t.case, evidence.variant) for t in with_workers for evidence in t.due)
-    for pool in pools:
-        pool.wait_until_idle()
 
 
 def _advance(state: CaseState, pool: WorkerPool, helper: Helper, rng: random.Random) -> Comparison:

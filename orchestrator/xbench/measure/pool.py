@@ -2,7 +2,7 @@
 
 import contextlib
 import random
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -109,13 +109,13 @@ class WorkerPool:
         if pooled and pooled.error and pooled.code == code:
             return  # it would only fail again
         if pooled is None or not (pooled.worker.alive or pooled.pending):
-            pooled = self._workers[process_key(variant)] = self._start(case, variant)
+            pooled = self._workers[process_key(variant)] = self._launch(case, variant)
         pooled.worker.timeouts = _timeouts(case)
         if pooled.code != code:
             pooled.code = code
             pooled.post(code)
 
-    def _start(self, case: Case, variant: Variant) -> PooledWorker:
+    def _launch(self, case: Case, variant: Variant) -> PooledWorker:
         runtime = self._runtime_of(variant.language)
         # `explain` reads the compiler's output, which cached code comes without.
         cache = self._caches.of(process_key(variant)) if self._caches and not case.explain else None
@@ -138,12 +138,11 @@ class WorkerPool:
             raise WorkerError("skipped", f"it {error.reason}. {advice}")
         raise error
 
-    def load_all(self, wanted: Iterable[tuple[Case, Variant]]) -> None:
-        """Start processes side by side, each with the first code that it will need."""
-        for case, variant in wanted:
-            if process_key(variant) not in self._workers:
-                with contextlib.suppress(WorkerError):  # `ready` meets it again, and reports it
-                    self.load(case, variant)
+    def start(self, case: Case, variant: Variant) -> PooledWorker | None:
+        """As `load`, but a failure is left for `ready`, which meets it again and reports it."""
+        with contextlib.suppress(WorkerError):
+            self.load(case, variant)
+        return self._workers.get(process_key(variant))
 
     def stop(self, variant: Variant) -> None:
         """The next use of this variant then gets a fresh process."""
