@@ -16,7 +16,7 @@ mutable struct Watch
 end
 
 function Watch(job::Job)
-    blind = job.framework.synchronize !== nothing
+    blind = job.framework.synchronize !== nothing || !job.watched
     return Watch(blind, !blind && is_active() && !wait_until_quiet(SETTLE_S), "", false)
 end
 
@@ -95,7 +95,11 @@ function (finishing::Finishing)(arguments...)
     return result
 end
 
+"Made but never scheduled: no work is under way, and a wait for it would not end."
+is_dormant(task::Task) = task.sticky && !istaskstarted(task) && task.queue === nothing
+
 function resolved(@nospecialize(value), handles::Vector{String})
+    value isa Task && is_dormant(value) && return value
     if value isa Union{Task, Base.Process}
         push!(handles, value isa Task ? "Task" : "Process")
         return value isa Task ? fetch(value) : (dynamic(wait, value); nothing)

@@ -76,3 +76,15 @@ def test_idle_blas_threads_are_not_taken_for_unfinished_work(write, compare):
     write("product.jl", "product(a) = a * a")
     given = ["--input", "a=uniform(300,300)", "--threads", "2", "--calls", "3"]
     assert outcomes(compare("product.py:product", "product.jl:product", *given)) == [False, False]
+
+
+def test_a_task_that_was_never_scheduled_is_not_waited_for(write, compare):
+    write("idle.jl", "idle(x) = (sum(x), Task(() -> x))")
+    given = ["--input", "x=uniform(100)", "--calls", "3", "--check", "none", "--timeout", "20"]
+    assert compare("idle.jl:idle", *given)["idle.jl:idle"]["status"] == "ok"
+
+
+def test_every_aside_of_a_channel_is_timed_though_one_returns_a_task(compare):
+    given = ["--mode", "task", "--variant", "julia/channel", "--timeout", "20"]
+    metrics = compare("rosenbrock", *given)["julia/channel"]["metrics"]
+    assert {"aside:plain call", "aside:build", "aside:resume"} <= set(metrics)

@@ -93,7 +93,7 @@ class Bind(Request[Bound]):
     prepare: str | None = None
     mode: Mode = "forward"
     outputs: list[int] = field(default_factory=list)
-    watched: bool = True  # False: prepared arguments keep their state from call to call
+    watched: bool = True  # False: arguments keep their state, and what it starts is not awaited
     autograd: list[int] = field(default_factory=list)
     torch_compile: bool = False
     dtype: str | None = None  # the case's
