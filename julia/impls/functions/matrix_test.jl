@@ -7,4 +7,5 @@ function array(x, n)
     return @. c = log(c + a - b)
 end
 
-steps(emit, x, n) = emit(array(x, n))
+# Not inlined, or Libtask would record each of its steps too.
+steps(emit, x, n) = emit(@noinline array(x, n))

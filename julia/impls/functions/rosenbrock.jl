@@ -10,4 +10,5 @@ end
 
 array(x) = @views sum(term.(x[1:(end - 1)], x[2:end]))
 
-steps(emit, x) = emit(loop(x))
+# Not inlined, or Libtask would record each of its steps too.
+steps(emit, x) = emit(@noinline loop(x))
