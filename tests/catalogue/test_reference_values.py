@@ -112,6 +112,13 @@ def test_soft_sort_loses_nothing_to_the_weights_of_a_long_row(workload, mode, va
     np.testing.assert_allclose(call(variant, [x, 1.0]), np.sort(x), rtol=2e-7)  # nothing pools
 
 
+@each("soft_sort")
+def test_soft_sort_sorts_few_rows_and_many_of_any_length(workload, mode, variant):
+    for shape in [(17, 1), (16, 2), (19, 37), (16, 130), (2, 130)]:
+        x = np.random.default_rng(0).integers(-50, 50, shape).astype(np.float32)
+        np.testing.assert_allclose(call(variant, [x, 1e-3]), np.sort(x), atol=1e-3)
+
+
 def test_mobilenet_gives_the_logits_of_torchvisions_model():
     """From torchvision 0.29's mobilenet_v2() in float64, given the same image and weights."""
     case = case_of("mobilenet_v2", dtype="float64")

@@ -1,121 +1,99 @@
-# Soft sorting into kept buffers, with sorts that have no branch for the data to mispredict.
+# Soft sorting into kept buffers.
 
 include("pooling.jl")
-
-const SHORT = 128 # up to here, n² comparisons in SIMD beat a radix sort's passes
-const LANES = 16
-
-"Floats as unsigned integers in the same order. Adding zero makes −0 and 0 equal."
-@inline function key(v::T) where {T}
-    bits = reinterpret(Unsigned, v + zero(T))
-    return ifelse(signbit(v + zero(T)), ~bits, bits | Base.sign_mask(T))
-end
+include("sorts.jl")
 
 struct Space{T, K}
     sorted::Vector{T}
     keys::Vector{K}
+    spare_keys::Vector{K}
     order::Vector{Int32}
     spare::Vector{Int32}
     counts::Vector{Int32}
+    weights::Vector{Float64}
+    means::Vector{Float64}
+    edges::Vector{Int32}
 end
 
-function Space(x::Matrix{T}) where {T}
-    n = size(x, 2)
-    counts = zeros(Int32, n <= SHORT ? n : 256 * sizeof(T))
-    keys = zeros(Base.uinttype(T), n)
-    return Space(zeros(T, n), keys, zeros(Int32, n), zeros(Int32, n), counts)
+"Buffers that the sort has no use for are left empty."
+function Space(x::Matrix{T}, with_order) where {T}
+    n, K = size(x, 2), Base.uinttype(T)
+    used = with_order || size(x, 1) < LANES ? n : 0
+    indices = with_order || used <= SHORT ? used : 0
+    keys = zeros(K, used), zeros(K, used - indices)
+    counts = zeros(Int32, used <= SHORT ? used : 256 * sizeof(T))
+    sorting = zeros(T, used), keys..., zeros(Int32, indices), zeros(Int32, indices), counts
+    return Space(sorting..., zeros(n), zeros(n), zeros(Int32, n + 1))
 end
 
-with_outputs(x, strength) = x, strength, similar(x), Space(x)
+with_outputs(x, strength) = x, strength, similar(x), Space(x, false)
 with_outputs(x, strength, incoming) = x,
     strength,
     incoming,
     similar(x),
     similar(x),
-    Space(x)
+    Space(x, true)
 
-"A key's place is the number of smaller keys, and of equal ones before it."
-function rank_sort!(order, keys, smaller, taken)
-    n = length(keys)
-    @inbounds for first in 1:LANES:n
-        own = ntuple(lane -> @inbounds(keys[min(first + lane - 1, n)]), Val(LANES))
-        below = ntuple(_ -> Int32(0), Val(LANES))
-        for other in keys
-            below = count_below(below, own, other)
-        end
-        for lane in 1:min(LANES, n - first + 1)
-            smaller[first + lane - 1] = below[lane]
-        end
-    end
-    fill!(taken, 0)
-    @inbounds for (i, place) in enumerate(smaller)
-        order[place + (taken[place + 1] += Int32(1))] = i % Int32
-    end
-    return order
-end
-
-@inline count_below(below, own, other) = ntuple(
-    lane -> @inbounds(below[lane] + Int32(other < own[lane])),
-    Val(LANES),
-)
-
-"Each of a key's bytes has 256 counters."
-@inline counter(key, place) = 256 * (place - 1) + (key >> (8 * (place - 1))) % UInt8 + 1
-
-"A byte at a time, the lowest first. The passes are even in number, so they end in `order`."
-function radix_sort!(order, keys::Vector{K}, spare, counts) where {K}
-    fill!(counts, 0)
-    @inbounds for i in eachindex(keys)
-        order[i] = i % Int32
-        for place in 1:sizeof(K)
-            counts[counter(keys[i], place)] += Int32(1)
-        end
-    end
-    @inbounds for place in 1:sizeof(K)
-        before = Int32(0)
-        for d in (256 * place - 255):(256 * place)
-            counts[d], before = before, before + counts[d]
-        end
-        for i in order
-            spare[counts[counter(keys[i], place)] += Int32(1)] = i
-        end
-        order, spare = spare, order
-    end
-    return order
-end
-
-"Sorts a row stably and pools it. Returns the number of blocks."
-function sort_and_pool!(means, stops, space, x, row, strength)
-    (; sorted, keys, order, spare, counts) = space
-    @inbounds for i in eachindex(keys)
-        keys[i] = key(x[row, i])
-    end
+"Fills `space.sorted`, and `space.order` too if `with_order`. That order is stable."
+function sort_row!(space, row, with_order)
+    (; sorted, keys, spare_keys, order, spare, counts) = space
+    map!(key, keys, row)
     if length(keys) <= SHORT
         rank_sort!(order, keys, spare, counts)
+    elseif with_order
+        order .= Int32(1):Int32(length(keys))
+        radix_sort!(i -> @inbounds(keys[i]), order, spare, keys, counts)
     else
-        radix_sort!(order, keys, spare, counts)
+        radix_sort!(identity, keys, spare_keys, keys, counts)
+        return sorted .= value.(eltype(sorted), keys)
     end
     @inbounds for i in eachindex(order)
-        sorted[i] = x[row, order[i]]
+        sorted[i] = value(eltype(sorted), keys[order[i]])
     end
-    return @inbounds pool!(means, stops, sorted, strength)
+    return sorted
+end
+
+function for_pooling!((; weights, means, edges), strength)
+    weights .= weight.(eachindex(weights), length(weights), strength)
+    return weights, fill!(means, 0), fill!(edges, 0)
+end
+
+"As `pool!`, several times faster with its weights ready. Block b follows `edges[b]`."
+function pool_row!(y, means, edges, sorted, weights)
+    blocks = 0
+    @inbounds for i in eachindex(sorted)
+        total = mean = sorted[i] + weights[i]
+        while blocks > 0 && means[blocks] <= mean
+            total += means[blocks] * (edges[blocks + 1] - edges[blocks])
+            mean = total / (i - edges[blocks])
+            blocks -= 1
+        end
+        blocks += 1
+        means[blocks], edges[blocks + 1] = mean, i
+    end
+    @inbounds for block in 1:blocks, i in (edges[block] + 1):edges[block + 1]
+        y[i] = means[block] - weights[i]
+    end
+    return blocks
 end
 
 function forward(x, strength, y, space)
-    means, stops = similar(space.order, Float64), similar(space.order)
+    weights, means, edges = for_pooling!(space, strength)
+    together = size(x, 1) >= LANES
+    together && network_sort!(copyto!(y, x))
     @inbounds @views for row in axes(x, 1)
-        blocks = sort_and_pool!(means, stops, space, x, row, strength)
-        write_result!(y[row, :], means, stops, blocks, strength)
+        sorted = together ? y[row, :] : sort_row!(space, x[row, :], false)
+        pool_row!(y[row, :], means, edges, sorted, weights)
     end
     return y
 end
 
 function gradient(x, strength, incoming, y, dx, space)
-    means, stops = similar(space.order, Float64), similar(space.order)
+    weights, means, edges = for_pooling!(space, strength)
     @inbounds @views for row in axes(x, 1)
-        blocks = sort_and_pool!(means, stops, space, x, row, strength)
-        write_result!(y[row, :], means, stops, blocks, strength)
-        write_gradient!(dx[row, :], incoming[row, :], space.order, stops, blocks)
+        sorted = sort_row!(space, x[row, :], true)
+        blocks = pool_row!(y[row, :], means, edges, sorted, weights)
+        write_gradient!(dx[row, :], incoming[row, :], space.order, edges[2:end], blocks)
     end
     return y, dx
 end
