@@ -19,6 +19,17 @@ from xbench.errors import XbenchError
 from xbench.units import size
 
 SUITES = ("libtask", "tullio", "activations", "softsort", "mobile", "micro", "science")
+BOTH_EFFORTS = ("--effort", "plain,tuned")
+INSTEAD = {
+    "tullio": (*BOTH_EFFORTS, "--budget", "180"),  # compiling its variants takes a minute
+    # torch.compile and LoopVectorization would compile for an hour over its 118 cases.
+    "activations": (
+        "--variant",
+        "julia/broadcast,julia/simd,python/numpy,python/torch,python/jax,python/numba",
+    ),
+    # Each configuration names the variants that are fair rivals under it.
+    "mobile": ("--tag", "efforts", "--precision", "0.1"),
+}
 VARIANT_FAILED = 1  # xbench's exit status; the other suites are still worth measuring
 
 
@@ -27,7 +38,7 @@ def measure(suites: list[str], db: Path, passed_on: list[str]) -> None:
     for suite in suites:
         # On two cores, the suite's own 4 and 8 threads would only be skipped.
         few = ["--threads", "1,2"] * (suite == "mobile" and (os.cpu_count() or 1) < 4)
-        options = ["--effort", "plain,tuned", *few, *passed_on, "--resume", "--db", db]
+        options = [*INSTEAD.get(suite, BOTH_EFFORTS), *few, *passed_on, "--resume", "--db", db]
         arguments = ["run", suite, *options]
         status = subprocess.run([sys.executable, "-m", "xbench", *arguments]).returncode
         if status == VARIANT_FAILED:
