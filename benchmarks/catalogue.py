@@ -24,11 +24,11 @@ INSTEAD = {
     "tullio": (*BOTH_EFFORTS, "--budget", "180"),  # compiling its variants takes a minute
     # torch.compile and LoopVectorization would compile for an hour over its 118 cases.
     "activations": (
-        "--variant",
+        *("--precision", "0.2", "--budget", "25", "--variant"),
         "julia/broadcast,julia/simd,python/numpy,python/torch,python/jax,python/numba",
     ),
     # Each configuration names the variants that are fair rivals under it.
-    "mobile": ("--tag", "efforts", "--precision", "0.1"),
+    "mobile": ("--tag", "efforts", "--precision", "0.2"),
 }
 VARIANT_FAILED = 1  # xbench's exit status; the other suites are still worth measuring
 
