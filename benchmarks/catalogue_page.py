@@ -99,7 +99,7 @@ def tables(db: Path) -> str:
     parts = [conditions(everything), "## Summary", summary(everything)]
     for run, comparisons in runs:
         parts += [f"## `{run.suite}`", *suite_tables([c for c in comparisons if c.replicates])]
-    return "\n\n".join([*parts, "## Wall time", wall_times(runs)])
+    return "\n\n".join([*parts, "## What was measured", extents(runs)])
 
 
 def table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -231,11 +231,13 @@ def beside_tullio(comparison: Comparison) -> str:
     return table([*heads, f"Minimum ÷ {first}'s", "Published"], rows)
 
 
-def wall_times(runs: Runs) -> str:
+def extents(runs: Runs) -> str:
     rows = []
     for run, comparisons in runs:
-        measured = sum(bool(each.replicates) for each in comparisons)
-        took = ((run.finished_at or run.started_at) - run.started_at).total_seconds()
-        counts = map(str, (measured, len(comparisons) - measured))
-        rows.append([f"`{run.command}`", *counts, f"{took:,.0f} s"])
-    return table(["Command", "Cases", "Skipped", "From start to end, with any pause"], rows)
+        measured = [each for each in comparisons if each.replicates]
+        counts = [each.replicates for each in measured]
+        took_s = sum(each.measuring_s or 0 for each in measured)
+        figures = (len(measured), len(comparisons) - len(measured), min(counts), max(counts))
+        rows.append([f"`{run.suite}`", *map(str, figures), f"{took_s:,.0f} s"])
+    heads = ["Suite", "Cases", "Skipped", "Fewest replicates", "Most", "Time, without start-up"]
+    return table(heads, rows)
