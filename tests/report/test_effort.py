@@ -10,6 +10,7 @@ import made_up
 from xbench.analysis.overall import closing_sentences, mean_ratio, run_summary
 from xbench.analysis.summary import summary_of
 from xbench.report.document import to_document
+from xbench.report.grid import labelled
 from xbench.store.query import sql
 
 PLAIN = {"python/numpy": 1e6, "julia/loop": 8e6}
@@ -90,6 +91,23 @@ def test_a_run_has_a_mean_for_each_effort_and_none_over_both(tmp_path):
     ]
     printed = to_document(made_up.run(), cases)["comparisons"][0]["variants"]
     assert [variant["effort"] for variant in printed] == efforts
+
+
+def test_a_pool_is_named_by_its_settings_in_one_phrase():
+    cases = [record(PLAIN, policies=policies) for policies in ({}, {"gc": "off", "tf32": True})]
+    assert closing_sentences(cases)[1] == (
+        "As usually written, with gc=off and tf32=True, Python is 8.00× faster (1 case)."
+    )
+
+
+def test_rows_go_by_the_suites_names_for_its_compile_configurations():
+    native = {"julia_cpu_target": "native"}
+    cases = [
+        record(PLAIN, policies={"julia_cpu_target": "generic"}, labels={"compile": "generic"}),
+        record(PLAIN, policies=native, labels={"compile": "native-eager"}),
+        record(TUNED, policies=native, labels={"compile": "native-tuned"}),
+    ]
+    assert list(labelled(cases)) == ["generic", "native-eager", "native-tuned"]
 
 
 def test_a_later_run_of_one_effort_does_not_hide_the_others(tmp_path):

@@ -134,7 +134,7 @@ def closing_sentences(comparisons: Sequence[Comparison]) -> list[str]:
     pooled = {id(one) for _, pool in pools for one, _ in pool}
     if pools and (apart := len({id(one) for one, _ in answers} - pooled)):
         left_out.append(f"Left out: {plural(apart, 'case')} of other settings, with no ratio.")
-    places = differences([_place(policies, pool[0].comparison) for policies, pool in pools])
+    places = _places([(policies, pool[0].comparison) for policies, pool in pools])
     declared = any(match.effort for _, match in answers)
     doubts = [tag for tag in tags if tag != "ad hoc"]
     sentences = []
@@ -158,9 +158,17 @@ def _sentence(about: str, answers: Sequence[Answer], doubts: Sequence[str]) -> s
     return f"{claim} ({', '.join([plural(counted, 'case'), *doubts])})." if counted else f"{claim}."
 
 
-def _place(policies: dict[str, Scalar], one: Comparison) -> dict[str, str]:
-    return {
-        "machine": f"on {one.machine.name}",
-        "device": f"with --device {one.device}",
-        **{name: f"with {name}={value}" for name, value in policies.items()},
-    }
+def _places(pools: Sequence[tuple[dict[str, Scalar], Comparison]]) -> list[str]:
+    """The words that tell each pool from the others."""
+    machines = differences([{"machine": f"on {one.machine.name}"} for _, one in pools])
+    settings = differences(
+        [
+            {"device": f"--device {one.device}"} | {k: f"{k}={v}" for k, v in policies.items()}
+            for policies, one in pools
+        ],
+        between=" and ",
+    )
+    return [
+        " ".join(filter(None, [machine, own and f"with {own}"]))
+        for machine, own in zip(machines, settings, strict=True)
+    ]

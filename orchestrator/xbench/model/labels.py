@@ -78,10 +78,10 @@ def axes_of(comparison: Comparison) -> Axes:
     }
 
 
-def differences(places: Sequence[Axes]) -> list[str]:
+def differences(places: Sequence[Axes], between: str = " · ") -> list[str]:
     """For each place, the words that tell it from the others."""
     shared = _shared_axes(places)
-    return [" · ".join(w for axis, w in place.items() if axis not in shared) for place in places]
+    return [between.join(w for axis, w in place.items() if axis not in shared) for place in places]
 
 
 def common_ground(places: Sequence[Axes]) -> str:

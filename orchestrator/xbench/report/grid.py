@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import fields
 from itertools import chain, groupby
 
 from rich.cells import cell_len
@@ -10,6 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from xbench.analysis.ranking import fastest, gap_between, rests_on_learned_input
+from xbench.model.cases import Compile
 from xbench.model.labels import axes_of, common_ground
 from xbench.model.results import Comparison, VariantResult
 from xbench.report.case_table import elsewhere
@@ -52,7 +54,11 @@ def labelled(comparisons: Sequence[Comparison]) -> dict[str, Comparison]:
 def _place(comparison: Comparison) -> dict[str, str]:
     place = axes_of(comparison) | {"machine": f"on {comparison.machine.name}"}
     place["threads"] = f"threads={comparison.threads}"
-    return {axis: words for axis, words in place.items() if axis not in ("workload", "baseline")}
+    unsaid = {"workload", "baseline"}
+    if name := comparison.labels.get("compile"):  # the suite's own word for these settings
+        place["compile"] = name
+        unsaid |= {f"policy:{setting.name}" for setting in fields(Compile)}
+    return {axis: words for axis, words in place.items() if axis not in unsaid}
 
 
 def grid_heading(comparisons: Sequence[Comparison]) -> str:
