@@ -119,6 +119,15 @@ def test_soft_sort_sorts_few_rows_and_many_of_any_length(workload, mode, variant
         np.testing.assert_allclose(call(variant, [x, 1e-3]), np.sort(x), atol=1e-3)
 
 
+@each("soft_sort", ["gradient"])
+def test_soft_sort_undoes_a_stable_sort_of_a_long_row(workload, mode, variant):
+    for length in (300, 2500):
+        x = np.random.default_rng(0).normal(size=(1, length)).round(2).astype(np.float32)
+        places = np.arange(length, dtype=np.float32)[None]
+        _, gradient = call(variant, [x, 1e-3, places])  # nothing pools
+        np.testing.assert_array_equal(gradient, np.argsort(np.argsort(x, kind="stable")))
+
+
 def test_mobilenet_gives_the_logits_of_torchvisions_model():
     """From torchvision 0.29's mobilenet_v2() in float64, given the same image and weights."""
     case = case_of("mobilenet_v2", dtype="float64")

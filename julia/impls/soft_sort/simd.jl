@@ -21,7 +21,7 @@ function Space(x::Matrix{T}, with_order) where {T}
     used = with_order || size(x, 1) < LANES ? n : 0
     indices = with_order || used <= SHORT ? used : 0
     keys = zeros(K, used), zeros(K, used - indices)
-    counts = zeros(Int32, used <= SHORT ? used : 256 * sizeof(T))
+    counts = zeros(Int32, used <= SHORT ? used : counters(K, digit_bits(n)))
     sorting = zeros(T, used), keys..., zeros(Int32, indices), zeros(Int32, indices), counts
     return Space(sorting..., zeros(n), zeros(n), zeros(Int32, n + 1))
 end
@@ -38,14 +38,18 @@ with_outputs(x, strength, incoming) = x,
 function sort_row!(space, row, with_order)
     (; sorted, keys, spare_keys, order, spare, counts) = space
     map!(key, keys, row)
+    bits = digit_bits(length(keys))
     if length(keys) <= SHORT
         rank_sort!(order, keys, spare, counts)
     elseif with_order
         order .= Int32(1):Int32(length(keys))
-        radix_sort!(i -> @inbounds(keys[i]), order, spare, keys, counts)
+        copyto!(
+            order,
+            radix_sort!(i -> @inbounds(keys[i]), order, spare, keys, counts, bits),
+        )
     else
-        radix_sort!(identity, keys, spare_keys, keys, counts)
-        return sorted .= value.(eltype(sorted), keys)
+        in_order = radix_sort!(identity, keys, spare_keys, keys, counts, bits)
+        return sorted .= value.(eltype(sorted), in_order)
     end
     @inbounds for i in eachindex(order)
         sorted[i] = value(eltype(sorted), keys[order[i]])

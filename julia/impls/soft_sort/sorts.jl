@@ -39,22 +39,35 @@ end
     Val(LANES),
 )
 
-"Each of a key's bytes has 256 counters."
-@inline counter(key, place) = 256 * (place - 1) + (key >> (8 * (place - 1))) % UInt8 + 1
+"Wider digits make fewer passes, and more counters to add up."
+digit_bits(n) = n > 2000 ? Val(11) : Val(8)
+counters(K, ::Val{BITS}) where {BITS} = cld(8 * sizeof(K), BITS) << BITS
 
-"A byte at a time, the lowest first. The passes are even in number, so they end in `items`."
-function radix_sort!(key_of, items, spare, keys::Vector{K}, counts) where {K}
+@inline function counter(key, place, bits)
+    return (place << bits) + (key >> (bits * place)) % Int32 & ((1 << bits) - 1) + 1
+end
+
+"A digit at a time, the lowest first. Returns whichever of `items` and `spare` holds the result."
+function radix_sort!(
+    key_of,
+    items,
+    spare,
+    keys::Vector{K},
+    counts,
+    ::Val{BITS},
+) where {K, BITS}
+    places = 0:(cld(8 * sizeof(K), BITS) - 1)
     fill!(counts, 0)
-    @inbounds for each in keys, place in 1:sizeof(K)
-        counts[counter(each, place)] += Int32(1)
+    @inbounds for each in keys, place in places
+        counts[counter(each, place, BITS)] += Int32(1)
     end
-    @inbounds for place in 1:sizeof(K)
+    @inbounds for place in places
         before = Int32(0)
-        for d in (256 * place - 255):(256 * place)
+        for d in (place << BITS) .+ (1:(1 << BITS))
             counts[d], before = before, before + counts[d]
         end
         for item in items
-            spare[counts[counter(key_of(item), place)] += Int32(1)] = item
+            spare[counts[counter(key_of(item), place, BITS)] += Int32(1)] = item
         end
         items, spare = spare, items
     end
