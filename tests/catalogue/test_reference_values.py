@@ -122,7 +122,7 @@ def test_soft_sort_sorts_few_rows_and_many_of_any_length(workload, mode, variant
 @each("soft_sort", ["gradient"])
 def test_soft_sort_undoes_a_stable_sort_of_a_long_row(workload, mode, variant):
     for length in (300, 2500):
-        x = np.random.default_rng(0).normal(size=(1, length)).round(2).astype(np.float32)
+        x = np.float32(np.random.default_rng(0).integers(-300, 300, (1, length)) / 100)
         places = np.arange(length, dtype=np.float32)[None]
         _, gradient = call(variant, [x, 1e-3, places])  # nothing pools
         np.testing.assert_array_equal(gradient, np.argsort(np.argsort(x, kind="stable")))
