@@ -51,6 +51,17 @@ def test_the_estimate_follows_the_precision_and_ends_with_the_budget():
     assert cut == pytest.approx(10, abs=1)
 
 
+def test_the_estimate_counts_the_wait_for_julias_collector():
+    def added_s(*names):
+        plain = case(*names)
+        return estimate_seconds([replace(plain, mode="gradient")], {}) - estimate_seconds(
+            [plain], {}
+        )
+
+    assert added_s("python/a", "python/b") == 0
+    assert added_s("python/a", "julia/b") > 3
+
+
 def test_cases_of_a_batch_share_its_start_up():
     sweep = [replace(PAIR, params={"n": n}) for n in range(20)]
     apart = [replace(each, threads=n + 1) for n, each in enumerate(sweep)]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from xbench.analysis.precision import replicates_for
 from xbench.analysis.stopping import replicates_afresh
 from xbench.measure.batch import batches
-from xbench.measure.inputs import input_bytes
+from xbench.measure.inputs import input_bytes, is_sized
 from xbench.measure.pool import process_key
 from xbench.measure.rounds import LONG_ROUNDS_NS, MIN_LONG_ROUNDS
 from xbench.measure.runner import REFILL_BELOW_NS, slice_ns
@@ -24,8 +24,10 @@ from xbench.runtimes.registry import runtime_for
 # What is usual in the built-in suites. benchmarks/estimate.py holds the outcome against real runs.
 COMMAND_S = 1.0
 CALL_S_PER_BYTE = 1e-9  # of the inputs
-BIND_S, BIND_S_PER_BYTE = 0.01, 1e-8  # for a variant in each replicate, collection cycles included
+BIND_S, BIND_S_PER_BYTE = 0.01, 1e-8  # for a variant in each replicate
 AUDIT_S, AUDIT_S_PER_BYTE, AUDIT_CALLS = 0.03, 2e-8, 4
+ASIDE_S = 0.45  # over all the replicates that time it
+GARBAGE_FROM_BYTES = 1 << 20  # of inputs; gradients and tasks make garbage at any size
 ROUNDS = 14
 GAP, SCATTER = math.log(2), 0.05
 STRAGGLING = 0.2  # a batch lasts as long as its noisiest case: its size, to this power
@@ -40,6 +42,7 @@ class _Cost(NamedTuple):
     start_s: float
     compile_s: float
     call_s: float
+    cycles_s: float
 
 
 @dataclass(frozen=True)
@@ -90,7 +93,8 @@ def _costs(case: Case, last: Comparison | None, compiled: set[Hashable]) -> list
         result = seen.get(variant.name)
         if variant.skip_reason or (result and result.status == "skipped"):
             continue
-        start_s, compile_s = _runtime_of(variant.language).usual_start(case, variant)
+        runtime = _runtime_of(variant.language)
+        start_s, compile_s = runtime.usual_start(case, variant)
         call_s = (
             start_s + compile_s if case.mode == "script" else CALL_S_PER_BYTE * input_bytes(case)
         )
@@ -102,8 +106,15 @@ def _costs(case: Case, last: Comparison | None, compiled: set[Hashable]) -> list
         if code in compiled and not (variant.torch_compile or case.compile.torch_compile):
             compile_s = 0
         compiled.add(code)
-        costs.append(_Cost(process_key(variant), start_s, compile_s, call_s))
+        cycles_s = runtime.usual_cycles_s if _makes_garbage(case) else 0
+        costs.append(_Cost(process_key(variant), start_s, compile_s, call_s, cycles_s))
     return costs
+
+
+def _makes_garbage(case: Case) -> bool:
+    large = input_bytes(case) >= GARBAGE_FROM_BYTES or not all(map(is_sized, case.inputs))
+    likely = large or case.mode in ("gradient", "task")
+    return likely and case.policies.gc == "on" and not case.policies.calls
 
 
 def _work(case: Case, costs: list[_Cost]) -> _Work:
@@ -114,8 +125,9 @@ def _work(case: Case, costs: list[_Cost]) -> _Work:
     size, count = input_bytes(case), len(costs)
     once_s = sum(cost.compile_s for cost in costs) + AUDIT_CALLS * calls_s
     once_s += count * (AUDIT_S + AUDIT_S_PER_BYTE * size)
+    once_s += ASIDE_S * sum(len(each.asides) for each in case.variants if not each.skip_reason)
     replicate_s = max(count, 1) * (BIND_S + BIND_S_PER_BYTE * size) + calls_s
-    replicate_s += sum(_warm_up_s(case, cost.call_s) for cost in costs)
+    replicate_s += sum(_warm_up_s(case, cost.call_s) + cost.cycles_s for cost in costs)
     return _Work(once_s, replicate_s + _rounds_s(case, [cost.call_s for cost in costs]))
 
 

@@ -49,6 +49,8 @@ class StartCost(NamedTuple):
 
 
 class Runtime(ABC):
+    usual_cycles_s = 0.0  # what whole cycles of its collector add to a replicate, for an estimate
+
     def __init__(self, say: Say) -> None:
         self.say = say
 

@@ -60,6 +60,8 @@ end
 
 
 class JuliaRuntime(Runtime):
+    usual_cycles_s = 1.2
+
     @cached_property
     def julia(self) -> JuliaInstall:
         return find_julia(self.say)
@@ -79,8 +81,8 @@ class JuliaRuntime(Runtime):
     def usual_start(self, case: Case, variant: Variant) -> StartCost:
         plain = case.policies.julia_host == "plain" or case.mode == "script"
         plain |= case.compile.julia_cpu_target not in (None, "native")
-        start_s = 1.6 if not plain and self._has_pythoncall else 0.5
-        return StartCost(start_s + 0.5 * len(variant.requires), 0.4 + len(variant.requires))
+        start_s = 1.0 if not plain and self._has_pythoncall else 0.5
+        return StartCost(start_s + 0.5 * len(variant.requires), 1.0 + 2 * len(variant.requires))
 
     @cached_property
     def _has_pythoncall(self) -> bool:
