@@ -1,7 +1,7 @@
 """Whether code from the compile cache times as freshly compiled code does.
 
 Each variant is interleaved with a copy of itself that has no cache. The first replicate is left
-out, since both compile in it. Expect about 3 minutes.
+out, since both compile in it. Expect about a minute.
 """
 
 from dataclasses import replace
@@ -13,11 +13,9 @@ from xbench.analysis.statistics import log_interval, paired_ratios
 from xbench.measure.pool import WorkerPool
 from xbench.runtimes.compiled import CompileCache
 
-SUBJECTS = [  # each takes long enough to compile to be cached
-    ("ackley", "julia/tullio"),
-    ("log_ratio", "julia/simd"),
+SUBJECTS = [  # each can be cached, and takes long enough to compile for that
     ("soft_sort", "julia/simd"),
-    ("nbody", "julia/tuned"),
+    ("soft_sort", "julia/loop"),
     ("ackley", "python/numba"),
 ]
 FRESH = "/fresh"
