@@ -1,6 +1,6 @@
 """Asks one worker for slices, and keeps them a few milliseconds long."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Protocol
 
 from xbench.model.cases import Policies
@@ -59,9 +59,8 @@ class Runner:
         request = TimeSlice(calls, refill, singly, self.policies.flush_l2, shift_bytes)
         reply = self.worker.request(request)
         resident = self.worker.resident_bytes()
-        sample = Sample(
-            **asdict(reply), calls=calls, untimed_calls=int(refill), resident_bytes=resident
-        )
+        figures = {each.name: getattr(reply, each.name) for each in fields(reply)}
+        sample = Sample(**figures, calls=calls, untimed_calls=int(refill), resident_bytes=resident)
         self.singles_ns += reply.singles_ns
         self._resize(sample)
         self._collect(resident)

@@ -201,11 +201,17 @@ class Judge:
             agrees = _equal(ours, theirs)
             if not agrees.all():
                 errors, sizes = np.abs(widened(ours) - widened(theirs)), finite_sizes(theirs)
-                atol = slack.of(theirs, others) if slack else given.atol or 0
-                close = (errors <= rtol * sizes + atol) & _may_round(ours, theirs, given)
+                # The allowance is costly, so it is found only for the elements that need it,
+                # and for the largest that differs.
+                close, top = errors <= rtol * sizes, np.argmax(np.where(agrees, -1, sizes))
+                asking = np.append(np.flatnonzero(~(agrees | close)), top)
+                atol = np.full(len(asking), given.atol or 0)
+                atol = slack.of(theirs, others, asking) if slack else atol
+                close[asking] = errors[asking] <= rtol * sizes[asking] + atol
+                close &= _may_round(ours, theirs, given)
                 if not (agrees | close).all():
                     return done + int(np.argmin(agrees | close))
-                if (~agrees & (sizes > atol)).any():  # noise has no relative error to speak of
+                if sizes[top] > atol[-1]:  # noise has no relative error to speak of
                     worst = max(worst, float(errors[~agrees].max()))
             done += len(ours)
         if worst or (part.expected.size == 1 and real_width(part.expected.dtype)):

@@ -11,7 +11,7 @@ import numpy as np
 
 from xbench.agreement.compare.array_pairs import Array
 
-BLOCK = 1 << 18  # elements compared at a time, which bounds the memory needed
+BLOCK = 1 << 15  # elements compared at a time, so that the work stays in the caches
 NUDGE_ULPS = 4
 NUDGES = 5
 WITNESS_FACTOR = 8
@@ -65,8 +65,9 @@ class RoundingAllowance:
     still: float = 0  # for an element that did not move
     witnessed: float = 0  # for any element
 
-    def of(self, expected: Array, nudged: Sequence[Array]) -> Array:
-        moves = self._moves(expected, nudged)
+    def of(self, expected: Array, nudged: Sequence[Array], chosen: Array) -> Array:
+        """For the elements at the indices `chosen`."""
+        moves = self._moves(expected[chosen], [each[chosen] for each in nudged])
         own = np.where(moves > 0, self.stretch * self.precision.moves * moves, self.still)
         return np.asarray(np.maximum(own, self.witnessed))
 
@@ -76,9 +77,8 @@ class RoundingAllowance:
             return np.zeros(expected.shape)
         theirs, limits = widened(expected), self.precision
         moves: Array = np.stack([finite_sizes(widened(each) - theirs) for each in nudged])
-        whole = (moves % 1 == 0) & (
-            moves > 1e3 * limits.eps * np.abs(theirs)
-        )  # a count or an index
+        # A count or an index moves by a whole number.
+        whole = (moves % 1 == 0) & (moves > 1e3 * limits.eps * np.abs(theirs))
         moves *= self.gain
         step = max(limits.step_of_output * self.output_size, limits.step_of_input * self.input_size)
         moves[(moves > step) | (whole & (self.input_size * limits.eps < 1e-3))] = 0
@@ -94,12 +94,17 @@ class RoundingAllowance:
         noise = limits.noise_ulps * limits.eps * reach
         responds = descends = False
         for ours, theirs, *others in blocks(actual, expected, *nudged):
-            sizes, moves = finite_sizes(theirs), self._moves(theirs, others)
-            errors = finite_sizes(widened(ours) - widened(theirs))
-            responds |= bool(moves.any())
+            sizes, errors = finite_sizes(theirs), finite_sizes(widened(ours) - widened(theirs))
+            responds = responds or bool(self._moves(theirs, others).any())
             descends |= bool(((sizes > noise) & (sizes < 32 * noise)).any())
-            unexplained = errors > 2 * moves + 8 * limits.eps * sizes
-            witnesses = errors[unexplained & (errors <= limits.rtol * sizes) & (errors <= noise)]
+            # Moves are costly, so they are found only where an error could raise the allowance.
+            telling = np.flatnonzero(
+                (errors > np.maximum(8 * limits.eps * sizes, self.witnessed / WITNESS_FACTOR))
+                & (errors <= np.minimum(limits.rtol * sizes, noise))
+            )
+            moves = self._moves(theirs[telling], [each[telling] for each in others])
+            errors, sizes = errors[telling], sizes[telling]
+            witnesses = errors[errors > 2 * moves + 8 * limits.eps * sizes]
             seen = WITNESS_FACTOR * float(witnesses.max(initial=0))
             self.witnessed = max(self.witnessed, min(seen, noise))
         self.still = noise if responds or not descends else 0
