@@ -62,6 +62,7 @@ def slower_kernel(matchup: Matchup) -> ScoredCause | None:
         return None
     name, whole_ns = rival.variant.name, rival.variant.time_ns
     routines = [each for each in matchup.doing("library") if each.site.callee]
+    routines += [each for each in matchup.doing("loop") if each.name]
     hottest = _hottest_call(routines)
     if share_of(hottest) * variant.time_ns > whole_ns:
         found = [replace(each, work=_ROUTINE, name=each.site.callee or "") for each in hottest]

@@ -57,10 +57,8 @@ def precompile(
 
     def work() -> tuple[Answer, list[Path]]:
         say("Compiling xbench's Julia worker")
-        optional = tomllib.loads((package / "Project.toml").read_text()).get("weakdeps", {})
-        names = ["XBench", *(name for name in optional if name in usable)]
         step = run_step(
-            [julia.executable, "--startup-file=no", "-e", f"using {', '.join(names)}"],
+            [julia.executable, "--startup-file=no", "-e", _using(package, usable)],
             env=stacked(project, package),
             say=say,
         )
@@ -71,13 +69,13 @@ def precompile(
             )
         if "PythonCall" in usable and "BenchmarkTools" in usable:  # workers do without, if it fails
             run_step(
-                [julia.executable, "--startup-file=no", "-e", "using XBenchHosted"],
+                [julia.executable, "--startup-file=no", "-e", _using(package / "hosted", usable)],
                 env=stacked(project, package, *hosting_path()),
                 say=say,
             )
         return {}, []
 
-    sources = [package / "Project.toml"]
+    sources = [package / "Project.toml", package / "hosted" / "Project.toml"]
     sources += [
         file for part in ("src", "ext", "hosted") for file in package.glob(f"{part}/**/*.jl")
     ]
@@ -86,6 +84,13 @@ def precompile(
     Memo("compiled", *key, sys.executable if "PythonCall" in usable else "").recall(
         work, say, afresh=afresh
     )
+
+
+def _using(package: Path, usable: Collection[str]) -> str:
+    """Code that loads a package with each of its extensions that can be loaded."""
+    declared = tomllib.loads((package / "Project.toml").read_text("utf-8"))
+    optional = [name for name in declared.get("weakdeps", {}) if name in usable]
+    return f"using {', '.join([declared['name'], *optional])}"
 
 
 def stacked(*stack: Path | None) -> dict[str, str]:

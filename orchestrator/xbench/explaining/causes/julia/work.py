@@ -18,7 +18,8 @@ from xbench.model.explanations import Chain, Site
 from xbench.rewrites.loops import extends_itself
 
 _FUNCTIONS = r"a?(?:sin|cos|tan)h?|sincos|(?:sin|cos|sincos|cis)pi|cis|exp(?:2|10|m1)?|erfc?"
-_ELEMENTARY = rf"({_FUNCTIONS}|log(?:2|10|1p)?|cbrt)(?:_fast)? \w+\.jl"
+_IN_JULIA_OR_LIBM = r"(?:(?:_fast)? \w+\.jl|f? lib(?:openlib)?m\.)"
+_ELEMENTARY = rf"({_FUNCTIONS}|log(?:2|10|1p)?|cbrt){_IN_JULIA_OR_LIBM}"
 _TUNED = r"blas|lapack|fftw|suitesparse|umfpack|cholmod"
 # The first that matches a frame decides. Its group, if any, names the operation.
 _BY_FRAME = (
@@ -33,6 +34,7 @@ _ON_STRINGS = (
 )
 _ARRAY_TYPES = ("Array", "GenericMemory", "Memory", "BitArray", "Buffer", "BufferType")
 _FUSING = ("copyto! broadcast.jl", "mapreduce_impl reduce.jl", "_mapreducedim! reducedim.jl")
+OUTER_FRAMES = 12  # a deep stack comes without its middle, which follows these
 MATH_PART = 0.1  # of a fused loop's samples; with fewer, the function is not what it waits for
 STRING_PART = 0.15  # of the allocations; making one string takes a few others
 SMALL_BYTES = 256  # the most that a box, or an array of a few elements, takes
@@ -56,7 +58,8 @@ def hotspots_of(variant: ProfiledVariant, site: Site) -> Iterator[Hotspot]:
 
 def _fused_loop(frames: tuple[str, ...]) -> tuple[str, ...]:
     """The frames that lead to the loop of a broadcast or a reduction, if it is in one."""
-    return next((frames[: at + 1] for at, frame in enumerate(frames) if frame in _FUSING), ())
+    leading = (frames[: at + 1] for at, frame in enumerate(frames) if frame in _FUSING)
+    return next(leading, ())[:OUTER_FRAMES]
 
 
 def _scalar_loops(variant: ProfiledVariant, site: Site) -> dict[tuple[str, ...], str]:
@@ -113,7 +116,10 @@ def _hotspot(
         repeated = nearest_loops(variant, site)[2]
         return Hotspot(site, share, forms.SEARCH if repeated else "library", site.callee)
     is_routine = below(r"\S+ (?:sort|dict|set|linalg|sparse\w+|io|gmp|mpfr)\.jl")
-    return Hotspot(site, share, "library" if is_routine else "loop")
+    if is_routine:
+        return Hotspot(site, share, "library")
+    in_callee = _fused_loop(frames) and not frames[0].endswith(" broadcast.jl")
+    return Hotspot(site, share, "loop", site.callee or "" if in_callee else "")
 
 
 def _named(variant: ProfiledVariant, site: Site, share: float, advice: Advice) -> Hotspot:
