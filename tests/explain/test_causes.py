@@ -297,3 +297,28 @@ def test_a_broadcast_that_waits_for_a_maths_function_is_all_scalar_math(in_exp, 
     found, left = causes_of(matchup_of(julia, [julia, seen("python", 1e6)]))
     assert left == pytest.approx(unexplained)
     assert [cause.code for cause in found] == ["scalar-math"] * (unexplained < 1)
+
+
+@pytest.mark.parametrize("frame", ["erff libopenlibm.so", "erf libm.so.6", "erf libopenlibm.dylib"])
+def test_a_function_of_the_c_maths_library_is_scalar_math(frame):
+    julia = seen("julia", 9e6, site(0.5, "erf", [frame]), site(0.5, "*", line=6))
+    (cause,) = causes(julia, seen("python", 1e6))
+    assert cause.code == "scalar-math" and "`erf`" in cause.message
+
+
+def test_a_deep_stack_that_lacks_its_middle_is_still_of_the_same_loop():
+    outer = [f"wrapper{depth} softmax.jl" for depth in range(12)]
+    waiting = Chain((*outer, "_mapreducedim! reducedim.jl", "+ float.jl"), 0.8)
+    computing = Chain((*outer, "mapreduce_impl reduce.jl", "exp_fast exp.jl"), 0.2)
+    julia = seen("julia", 9e6, replace(site(1, "logsoftmax"), chains=(waiting, computing)))
+    found, left = causes_of(matchup_of(julia, [julia, seen("python", 1e6)]))
+    assert ([cause.code for cause in found], left) == (["scalar-math"], pytest.approx(0))
+
+
+def test_a_loop_inside_a_julia_routine_is_that_routines_and_a_broadcast_is_the_users_own():
+    rival = seen("python", 1e6)
+    routine = site(1, "maximum", ["maximum reducedim.jl", "_mapreducedim! reducedim.jl"])
+    (cause,) = causes(seen("julia", 9e6, routine), rival)
+    assert cause.code == "slower-kernel" and "`maximum`" in cause.message
+    own = site(1, "materialize", ["materialize broadcast.jl", "copyto! broadcast.jl"])
+    assert codes(seen("julia", 9e6, own), rival) == []
