@@ -83,4 +83,5 @@ class NeededFiles:
 
 
 def _may_travel(owner: Path | None, file: Path) -> bool:
-    return file.is_file() and in_project(file, owner) and file.stat().st_size <= MAX_NAMED_BYTES
+    is_own = file.is_file() and bool(in_project([file], owner))
+    return is_own and file.stat().st_size <= MAX_NAMED_BYTES

@@ -1,7 +1,7 @@
 """The files in a folder, and the folder that counts as the user's project."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from xbench.spec.locations import is_file
@@ -27,16 +27,16 @@ def project_of(folder: Path) -> Path:
     return next(marked, folder)
 
 
-def in_project(file: Path, code: Path | None) -> bool:
-    """Whether a file lies in the project of some code or of the current folder, and is not hidden.
+def in_project(files: Iterable[Path], code: Path | None) -> list[Path]:
+    """The files that lie in the project of some code or of the current folder, and are not hidden.
 
     A link counts by where it leads.
     """
-    real = file.resolve()
     folders = [Path.cwd(), *([code.parent] if code else [])]
-    return any(
-        real.is_relative_to(root := project_of(folder.resolve()))
-        and root != root.parent
-        and not any(part.startswith(".") for part in real.relative_to(root).parts)
-        for folder in folders
-    )
+    roots = {project_of(folder.resolve()) for folder in folders}
+    return [file for file in files if any(_is_shown_in(root, file.resolve()) for root in roots)]
+
+
+def _is_shown_in(root: Path, file: Path) -> bool:
+    inside = root != root.parent and file.is_relative_to(root)
+    return inside and not any(part.startswith(".") for part in file.relative_to(root).parts)

@@ -51,7 +51,7 @@ def loaded_by(worker: Worker, variant: Variant) -> CodeFiles:
 def code_files(variant: Variant, loaded: LoadedFiles, parse: Parse) -> CodeFiles:
     function, here = variant.function, variant.working_folder or Path.cwd()
     code = _distinct([*own_file(function), *map(Path, loaded.code)])
-    opened = [path for path in map(Path, loaded.opened) if in_project(path, function.file)]
+    opened = in_project(map(Path, loaded.opened), function.file)
     named = named_by([*typed_code(function), *saved_code(code)], parse, here)
     named += [function.data] if function.data else []
     files = _distinct([*code, *filter(is_file, [*opened, *named])])

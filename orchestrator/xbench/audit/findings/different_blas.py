@@ -1,12 +1,15 @@
 """`different-blas`: the two sides call different BLAS libraries."""
 
 import contextlib
+import re
 from pathlib import Path
 
 from xbench.analysis.evidence import Evidence
 from xbench.audit.context import Context
 from xbench.model.results import Finding
 from xbench.runtimes.process import Worker
+
+_BLAS_CODE = re.compile(rb" r-xp .*(?:openblas|mkl|blis).*\n(?:.*\n)*?Rss: +(\d+)")
 
 
 def different_blas(evidence: Evidence, context: Context) -> Finding | None:
@@ -24,13 +27,7 @@ def different_blas(evidence: Evidence, context: Context) -> Finding | None:
 
 def blas_bytes(worker: Worker) -> int:
     """How much of a BLAS library's code is in memory: a call that uses it pages more in."""
-    total, inside = 0, False
     with contextlib.suppress(OSError):
-        for line in Path(f"/proc/{worker.process.pid}/smaps").read_bytes().splitlines():
-            if not line[:1].isupper():
-                inside = b" r-xp " in line and any(
-                    n in line for n in (b"openblas", b"mkl", b"blis")
-                )
-            elif inside and line.startswith(b"Rss:"):
-                total += int(line.split()[1])
-    return total
+        mappings = Path(f"/proc/{worker.process.pid}/smaps").read_bytes()
+        return sum(map(int, _BLAS_CODE.findall(mappings)))
+    return 0

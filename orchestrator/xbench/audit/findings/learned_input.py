@@ -57,16 +57,10 @@ def unlearned_inputs(
     A variant that accepts `learned-input` says that its data does repeat.
     """
     drawn: list[list[Value]] = []
-    _probe(state, sides, untimed, drawn)
-    learned = [
-        (side.name, timed)
-        for side in sides
-        if (timed := side.evidence.other_inputs) and is_learned(timed)
-        if "learned-input" not in side.evidence.variant.accept
-    ]
-    if not learned:
+    if not (learned := _probe(state, sides, untimed, drawn)):
         return []
-    name, timed = learned[0]
+    name, timed = learned.name, learned.evidence.other_inputs
+    assert timed is not None
     state.add_note(
         f"Every variant was timed on {len(drawn)} inputs in turn, since the processor learns a "
         f"single one: {name} takes {duration(timed.same_ns)} on one input that repeats, and "
@@ -77,33 +71,59 @@ def unlearned_inputs(
 
 def _probe(
     state: CaseState, sides: list[Participant], untimed: UntimedWorkers, drawn: list[list[Value]]
-) -> None:
+) -> Participant | None:
+    """A side whose time rests on a learned input."""
     case, size = state.case, sum(map(size_bytes, state.inputs.get(0, ())))
     sides = [s for s in sides if s.evidence.timed and s.evidence.work_ns < LEARNABLE_NS]
     if not sides or size > LEARNABLE_BYTES or case.device != "cpu":
-        return
+        return None
     if not any(item.kind in RANDOM for item in case.inputs):
         if any(item.path for item in case.inputs):
             state.not_audited("learned-input, since no others like a file's data can be drawn")
-        return
+        return None
     for side in sides:
-        count = _count(size, side.evidence.work_ns)
-        try:
-            timed = _time(side, _draw(state, untimed, drawn, min(count, GLANCE)), GLANCE_PASSES)
-            if timed.different_ns > SUSPECT * timed.same_ns:
-                timed = _time(side, _draw(state, untimed, drawn, count), PASSES)
-        except WorkerError as error:
-            state.not_audited(f"learned-input in {side.name}, on other inputs: {error.reason}")
-            continue
-        if timed.count < FEWEST:
-            state.not_audited(f"learned-input in {side.name}, whose inputs are slow to make")
-        else:
-            side.evidence.other_inputs = timed
+        _time(state, side, untimed, drawn, glance=True)
+    # The likeliest first, since one that is learned settles the matter for all.
+    for side in sorted(sides, key=_slowdown, reverse=True):
+        if _slowdown(side) > SUSPECT:
+            _time(state, side, untimed, drawn, glance=False)
+            if _needs_other_inputs(side):
+                return side
+    return None
 
 
-def _time(side: Participant, inputs: list[list[Value]], passes: int) -> TimedInputs:
-    at_once = math.ceil(PART_NS / max(side.evidence.work_ns, 1))
-    return side.worker.request(TimeInputs(inputs, passes, PREPARING_NS, at_once))
+def _slowdown(side: Participant) -> float:
+    timed = side.evidence.other_inputs
+    return timed.different_ns / max(timed.same_ns, 0.001) if timed else 0
+
+
+def _needs_other_inputs(side: Participant) -> bool:
+    timed, accepted = side.evidence.other_inputs, side.evidence.variant.accept
+    return bool(timed and is_learned(timed)) and "learned-input" not in accepted
+
+
+def _time(
+    state: CaseState,
+    side: Participant,
+    untimed: UntimedWorkers,
+    drawn: list[list[Value]],
+    glance: bool,
+) -> None:
+    """Sets `Evidence.other_inputs`."""
+    call_ns, side.evidence.other_inputs = side.evidence.work_ns, None
+    count = _count(sum(map(size_bytes, state.inputs[0])), call_ns)
+    count, passes = (min(count, GLANCE), GLANCE_PASSES) if glance else (count, PASSES)
+    at_once = math.ceil(PART_NS / max(call_ns, 1))
+    try:
+        inputs = _draw(state, untimed, drawn, count)
+        timed = side.worker.request(TimeInputs(inputs, passes, PREPARING_NS, at_once))
+    except WorkerError as error:
+        state.not_audited(f"learned-input in {side.name}, on other inputs: {error.reason}")
+        return
+    if timed.count < FEWEST:
+        state.not_audited(f"learned-input in {side.name}, whose inputs are slow to make")
+    else:
+        side.evidence.other_inputs = timed
 
 
 def _count(size: int, call_ns: float) -> int:
