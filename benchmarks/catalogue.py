@@ -24,7 +24,7 @@ INSTEAD = {
     "tullio": (*BOTH_EFFORTS, "--budget", "180"),  # compiling its variants takes a minute
     # torch.compile and LoopVectorization would compile for an hour over its 118 cases.
     "activations": (
-        *("--precision", "0.2", "--budget", "25", "--variant"),
+        *("--precision", "0.2", "--variant"),
         "julia/broadcast,julia/nnlib,julia/simd,python/numpy,python/torch,python/jax,python/numba",
     ),
     # Each configuration names the variants that are fair rivals under it.

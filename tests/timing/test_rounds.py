@@ -6,6 +6,7 @@ import pytest
 from scripted import case, runner, sample
 from xbench.agreement.state import CaseState
 from xbench.model.cases import Policies
+from xbench.model.samples import Sample
 from xbench.timing.gc_cycles import Heap, fulls_in
 from xbench.timing.round_budget import MIN_ROUNDS, PrecisionGoal, RoundBudget, round_budget_for
 from xbench.timing.rounds import MAX_ROUNDS, Rounds
@@ -166,6 +167,17 @@ def test_full_cycles_run_unbroken_between_the_rivals_rounds():
     log = []
     measured(runner("a", collecting(11, 170e6, True), log), runner("b", lambda _: 1e5, log))
     assert [name for name, _ in groupby(name for name, _, _ in log)] == ["b", "a", "b"]
+
+
+def test_the_pause_between_slices_does_not_grow_with_the_length_of_a_cycle(monkeypatch):
+    looks = []
+    monkeypatch.setattr(Sample, "own_share", property(lambda _: looks.append(0) or 1.0))
+    cycling = runner("a", collecting(4000, 1e8, full=True))
+    warm_up(cycling)
+    budget = RoundBudget([], 2e9, 1.5e9, 6e9, cycling=frozenset("a"))
+    Rounds([cycling], budget, random.Random(0)).measure()
+    assert len(fulls_in(cycling.samples)) > 1 and len(cycling.samples) > 400
+    assert len(looks) < 40 * len(cycling.warmup + cycling.samples)
 
 
 def test_a_full_collection_that_survivors_foretell_is_waited_for():

@@ -112,10 +112,8 @@ class Rounds:
         cycle = runner.foresee_full_cycle()
         foreseen = cycle.young_collections if cycle else 0
         peak_bytes = self._skip_to_a_cycle(runner)
-        while runner.failure is None and self.spent_ns < deadline_ns:
-            fulls = fulls_in(runner.samples)
-            since = runner.samples[fulls[-1] + 1 :] if fulls else runner.samples
-            if len(fulls) > 1 and not since:
+        while self._time_until_full(runner, deadline_ns, foreseen):
+            if len(fulls := fulls_in(runner.samples)) > 1:
                 last = runner.samples[fulls[-2] :]
                 time_for_another = self.spent_ns + spent_ns(last) < deadline_ns
                 if spare and time_for_another and heap_grew(last, peak_bytes):
@@ -123,13 +121,25 @@ class Rounds:
                     self._count_as_warmup(runner, fulls[-1])
                 elif len(fulls) > self._cycles_wanted(runner, last) or not time_for_another:
                     return
-            overdue = spent_ns(since) > ONE_OFF_NS and collections_in(since) >= OVERDUE * foreseen
-            if overdue and len(fulls) < WHOLE_CYCLES and runner.name not in self.budget.cycling:
+
+    def _time_until_full(self, runner: Runner, deadline_ns: float, foreseen: float) -> bool:
+        """Whether a full collection came. The totals are kept as it goes, since any pause between
+        slices reaches a collector that is paced by the wall clock."""
+        is_proven = len(fulls_in(runner.samples)) >= WHOLE_CYCLES
+        is_proven |= runner.name in self.budget.cycling
+        count, waited_ns, collections = 0, 0.0, 0
+        while runner.failure is None and self.spent_ns < deadline_ns:
+            if not is_proven and waited_ns > ONE_OFF_NS and collections >= OVERDUE * foreseen:
                 # None follows of itself, so only calls well clear of the last one count.
-                self._count_as_warmup(runner, len(runner.samples) - (len(since) + 1) // 2)
-                return
+                self._count_as_warmup(runner, len(runner.samples) - (count + 1) // 2)
+                break
             for sample in self._round([runner], refill=False).values():
                 self._mark({runner.name: sample}, not sample.preempted)
+                if sample.full_collections:
+                    return True
+                count, collections = count + 1, collections + sample.collections
+                waited_ns += spent_ns([sample])
+        return False
 
     def _cycles_wanted(self, runner: Runner, last: Sequence[Sample]) -> int:
         alike = runner.name in self.budget.one_cycle or collections_in(last) >= EVENS_OUT
