@@ -53,6 +53,13 @@ def test_ackley_runs_in_juliacall_with_every_default_variant(compare):
     assert "Tullio" in found["julia/tullio"]["software"]
 
 
+@pytest.mark.julia_packages("PythonCall", "BenchmarkTools", "Libtask")
+def test_juliacall_adds_no_compiling_of_libtask_itself_to_a_first_call(compare):
+    task = ("rosenbrock", "--mode", "task", "--variant", "julia/libtask")
+    plain, hosted = (compare(*task, host=host)["julia/libtask"] for host in ("plain", "juliacall"))
+    assert hosted["first_call_ns"] < 4 * plain["first_call_ns"]  # with it, it is over ten times
+
+
 def test_without_julias_packages_it_falls_back_and_says_so(compare, tmp_path):
     empty = tmp_path / "no packages"
     empty.mkdir()
