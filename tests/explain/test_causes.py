@@ -322,3 +322,12 @@ def test_a_loop_inside_a_julia_routine_is_that_routines_and_a_broadcast_is_the_u
     assert cause.code == "slower-kernel" and "`maximum`" in cause.message
     own = site(1, "materialize", ["materialize broadcast.jl", "copyto! broadcast.jl"])
     assert codes(seen("julia", 9e6, own), rival) == []
+
+
+@pytest.mark.parametrize(("caller", "unexplained"), [(5, 0), (9, 1)])
+def test_a_broadcast_waits_for_the_maths_in_a_function_of_the_users_too(caller, unexplained):
+    loop = site(0.8, "materialize", ["materialize broadcast.jl", "copyto! broadcast.jl"])
+    body = site(0.2, "exp", ["exp exp.jl"], line=2, callers=(("/code/f", caller),))
+    julia = seen("julia", 8e6, loop, body)
+    left = causes_of(matchup_of(julia, [julia, seen("python", 1.4e6)]))[1]
+    assert left == pytest.approx(unexplained)

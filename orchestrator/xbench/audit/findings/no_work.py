@@ -79,6 +79,9 @@ def probe_cache(
     for draw in UNSEEN_DRAWS:
         if not stands_out(min(unseen), min(seen[1:] or seen)):
             return
+        # Drawing leaves the caches cold, so a call on earlier inputs comes between.
+        untimed.inputs(state, draw)
+        call_again(state, side, untimed, 1)
         unseen.append(running_ns(call_again(state, side, untimed, draw)))
         seen.append(running_ns(call_again(state, side, untimed, draw)))
     if stands_out(min(unseen), min(seen[1:])):

@@ -62,16 +62,27 @@ def _fused_loop(frames: tuple[str, ...]) -> tuple[str, ...]:
     return next(leading, ())[:OUTER_FRAMES]
 
 
+def _maths_in(chain: Chain) -> str:
+    return next((found[1] for frame in chain.frames if (found := re.match(_ELEMENTARY, frame))), "")
+
+
 def _scalar_loops(variant: ProfiledVariant, site: Site) -> dict[tuple[str, ...], str]:
     """The fused loops on this site's line that a maths function keeps from SIMD, with its name.
 
     The processor runs ahead, so most samples land on the store or the branch that waits for it.
     """
     shares = defaultdict[tuple[str, ...], dict[str, float]](lambda: defaultdict(float))
+    place, called = (site.file, site.line), []
     for each in variant.profile.sites:
-        for chain in each.chains if (each.file, each.line) == (site.file, site.line) else ():
-            found = next(filter(None, (re.match(_ELEMENTARY, f) for f in chain.frames)), None)
-            shares[_fused_loop(chain.frames)][found[1] if found else ""] += chain.time_share
+        if (each.file, each.line) == place:
+            for chain in each.chains:
+                shares[_fused_loop(chain.frames)][_maths_in(chain)] += chain.time_share
+        elif place in each.callers:
+            called += each.chains
+    # The loop's body may be a function of the user's, whose samples go to its own lines.
+    if len(loops := list(filter(None, shares))) == 1:
+        for chain in called:
+            shares[loops[0]][_maths_in(chain)] += chain.time_share
     return {
         loop: max(filter(None, parts), key=parts.__getitem__)
         for loop, parts in shares.items()
