@@ -72,7 +72,8 @@ def _scalar_loops(variant: ProfiledVariant, site: Site) -> dict[tuple[str, ...],
     The processor runs ahead, so most samples land on the store or the branch that waits for it.
     """
     shares = defaultdict[tuple[str, ...], dict[str, float]](lambda: defaultdict(float))
-    place, called = (site.file, site.line), []
+    place = (site.file, site.line)
+    called: list[Chain] = []
     for each in variant.profile.sites:
         if (each.file, each.line) == place:
             for chain in each.chains:
