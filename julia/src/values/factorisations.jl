@@ -26,6 +26,7 @@ end
 arbitrary(::Factorization) = String[]
 arbitrary(::Union{LinearAlgebra.SVD, AnyQR, LinearAlgebra.LQ}) = ["sign"]
 arbitrary(::AnyEigen) = ["order", "sign"]
+arbitrary(::LinearAlgebra.Schur) = ["schur"]
 
 may_square(matrix) = size(matrix, 1) <= MOST_SQUARED
 square(Q::AbstractQ) = Q * Matrix{eltype(Q)}(LinearAlgebra.I, size(Q))

@@ -1,16 +1,17 @@
 """Rewrites an output in the reference's conventions: what `--up-to` allows.
 
-This only rearranges. The usual check then judges every element, so a rearrangement that is wrong
+Each only rearranges. The usual check then judges every element, so a rearrangement that is wrong
 can refuse a right answer, and never pass a wrong one. docs/checking.md gives the rules.
 """
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice, product
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
+from xbench.agreement.compare import schur
 from xbench.agreement.compare.array_pairs import Array, Labelled
 from xbench.agreement.compare.fields import Field, fields
 from xbench.agreement.compare.matching import matching_order
@@ -26,12 +27,14 @@ Layout = Sequence[tuple[Field, int]]  # each field, and the axis along which its
 
 @dataclass(frozen=True)
 class Conventions:
-    allowed: Collection[Convention] = ()
+    allowed: Collection[Convention | Literal["schur"]] = ()  # only a factorisation asks for that
     shifts: tuple[int, ...] = (1, -1)  # how far the variant's indices may be above the reference's
 
     def applied(self, actual: Any, expected: Any) -> tuple[Labelled, Labelled]:
         """Both by fields, with `actual` as near to `expected` as these conventions bring it."""
         with np.errstate(all="ignore"):
+            if "schur" in self.allowed:
+                actual, expected = schur.invariants(actual), schur.invariants(expected)
             found = list(fields(actual, expected))
             if "order" in self.allowed:
                 found = list(map(_with_sorted_items, found))
