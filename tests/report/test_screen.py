@@ -70,6 +70,14 @@ def test_a_note_that_changes_the_reading_is_on_the_first_screen():
     assert "Collection was off." in words_of(record(notes=("Collection was off.",)))
 
 
+@pytest.mark.parametrize(("count", "shown"), [(3, 3), (20, 1)])
+def test_many_notes_that_differ_only_in_figures_stand_once(count, shown):
+    cases = [record(params={"n": n}, notes=(f"It waited {n} ms.",)) for n in range(1, count + 1)]
+    words = words_of(*cases)
+    assert words.count("It waited") == shown and "n=1: It waited 1 ms." in words
+    assert ("In all 20 cases, with the figures of n=1:" in words) == (shown == 1)
+
+
 def test_a_result_prints_as_the_command_does_with_or_without_details():
     brief, whole = (Result(made_up.run(), (record(),), 0, details) for details in (False, True))
     assert "1st call" not in repr(brief)

@@ -30,14 +30,20 @@ def notes_of(comparison: Comparison, details: bool) -> list[str]:
 
 
 def shared_notes(comparisons: Mapping[str, Comparison]) -> Iterator[str]:
-    """`comparisons` is by label."""
-    cases: dict[str, list[str]] = {}
+    """`comparisons` is by label. Of many notes that differ only in figures, the first stands."""
+    groups: dict[str, dict[str, list[str]]] = {}
     for label, one in comparisons.items():
         for note in notes_of(one, details=False):
-            cases.setdefault(note, []).append(label)
+            groups.setdefault(_FIGURE.sub("", note), {}).setdefault(note, []).append(label)
     measured = sum(bool(one.replicates) for one in comparisons.values())
-    for note, own in cases.items():
-        yield (f"In {_listed(own, len(comparisons))}: " if len(own) < measured else "") + note
+    for alike in groups.values():
+        if len(alike) > MOST_CASES:
+            note, own = next(iter(alike.items()))
+            every = list(dict.fromkeys(label for labels in alike.values() for label in labels))
+            yield f"In {_listed(every, len(comparisons))}, with the figures of {own[0]}: {note}"
+            continue
+        for note, own in alike.items():
+            yield (f"In {_listed(own, len(comparisons))}: " if len(own) < measured else "") + note
 
 
 def remarks_on(comparison: Comparison, case: str = "") -> list[Remark]:
