@@ -194,7 +194,9 @@ def _place(value, framework):
     if not isinstance(value, np.ndarray):
         return value.item() if isinstance(value, np.generic) else value
     if framework == "torch":
-        return pytest.importorskip("torch").from_numpy(value.copy())
+        torch = pytest.importorskip("torch")
+        torch.set_num_threads(1)  # its threads spin for minutes while other tests hold a core
+        return torch.from_numpy(value.copy())
     if framework == "jax":
         return importlib.import_module("jax").device_put(value)
     return value.copy()

@@ -20,13 +20,12 @@ from xbench.store.read import load_run, load_runs
 
 # It stops in mid-call at the size that the file `hold` names, from its `after`th process on.
 HOLDING = """
-import os, time
+import os, tempfile, time
 from pathlib import Path
 
 HERE = Path({folder!r})
-with open(HERE / "starts", "a") as starts:
-    starts.write(".")
-NUMBER = (HERE / "starts").stat().st_size
+tempfile.mkdtemp(".start", dir=HERE)  # a file would count as changed data, and outdate results
+NUMBER = sum(name.endswith(".start") for name in os.listdir(HERE))
 
 def f(x):
     if len(x) == {size} and NUMBER >= {after} and not (HERE / "held").exists():

@@ -87,7 +87,8 @@ def test_an_operator_keeps_its_time_from_the_call_on_a_later_line(subject):
 
 
 def test_three_times_the_work_gets_three_quarters_of_the_time(subject):
-    assert marked(subject.profile("loops"), "thrice") == pytest.approx(0.75, abs=0.15)
+    shares = [marked(subject.profile("loops"), "thrice") for _ in range(3)]
+    assert np.median(shares) == pytest.approx(0.75, abs=0.15)
 
 
 def test_a_long_python_call_is_traced_in_bursts_to_the_same_shares(subjects):

@@ -9,6 +9,7 @@ import pytest
 from setup_kit import write_script
 from xbench.runtimes import gpu
 from xbench.worker import values
+from xbench.worker.counters import Counters
 from xbench.worker.frameworks.torch import Torch, TorchCuda, set_tf32, uses_tf32
 from xbench.worker.loading import UnavailableError
 from xbench.worker.server import Server
@@ -131,6 +132,7 @@ def test_a_files_own_wait_comes_before_the_stop_event_and_the_cards_wait(
     monkeypatch.setattr(Torch, "open", TorchCuda)
     file = tmp_path / "own_wait.py"
     file.write_text("def f(x): log.append('call')\ndef xbench_synchronize(): log.append('file')")
+    monkeypatch.setattr(Counters, "watch_compilers", lambda _: None)  # it would outlast the test
     server = Server(None)
     server.settings = {"device": "cpu", "tf32": False, "gc": "on"}
     server.load({"file": str(file), "framework": "torch"})
