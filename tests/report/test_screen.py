@@ -197,3 +197,15 @@ def test_the_details_give_pythons_versions_and_whose_they_are_where_they_differ(
     assert details({"scipy": "1.14.0"}).count("Python 3.12.1, NumPy 2.1.0") == 1
     assert "Python 3.12.1, NumPy 2.1.0, SciPy 1.14.0." in details({"scipy": "1.14.0"})
     assert "python/torch: Python 3.12.1, NumPy 2.4.6." in details({"numpy": "2.4.6"})
+
+
+@pytest.mark.parametrize(
+    ("names", "title"),
+    [
+        (("a.py:f", "a.py:g"), "a.py"),
+        (("a.py:f", "b.py:f"), "2 workloads"),
+        (("ackley", "nbody"), "2 workloads"),
+    ],
+)
+def test_the_sites_of_one_script_stand_under_its_name(names, title):
+    assert lines_of(*(record(workload=name) for name in names))[0].startswith(f"{title}  2 cases")

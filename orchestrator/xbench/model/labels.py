@@ -15,6 +15,14 @@ _USUAL_SETTINGS = ("forward", "cpu", "float64", "unknown")
 _USUAL_POLICIES = {name: str(value) for name, value in (vars(Policies()) | vars(Compile())).items()}
 
 
+def title_of(comparisons: Sequence[Comparison]) -> str:
+    """The one workload, or the script whose timing sites they all are, or else their number."""
+    workloads = {one.workload for one in comparisons}
+    scripts = {name.rpartition(":")[0] or name for name in workloads}
+    names = workloads if len(workloads) == 1 else scripts
+    return names.pop() if len(names) == 1 else plural(len(workloads), "workload")
+
+
 def case_label(case: Case | Comparison, *, full: bool = False) -> str:
     """The workload, its parameters, and its other settings: all if `full`, else the unusual."""
     words = [case.workload, *_assignments(case.params)]

@@ -20,14 +20,13 @@ from xbench.analysis.sweeps import Sweep, size_sweeps, thread_sweeps
 from xbench.errors import XbenchError
 from xbench.files import require_regular
 from xbench.messages import printable
-from xbench.model.labels import Axes, axes_of, common_ground
+from xbench.model.labels import Axes, axes_of, common_ground, title_of
 from xbench.model.results import Comparison
 from xbench.report.charts import labels, marks, rows
 from xbench.report.charts.scales import Row, key_for, position_ruler, value_ruler
 from xbench.report.charts.summary import summary_chart
 from xbench.report.charts.work_precision import curve_rows, error_ruler, work_precision_chart
 from xbench.store.publishing import published
-from xbench.units import plural
 
 SUFFIXES = (".html", ".svg", ".png", ".pdf")
 MAX_PANELS = 24  # of one kind; past this a picture is too large to read
@@ -161,12 +160,10 @@ class _Figure:
         self.sections.append(self._facets(chart, speedups, 2))
 
     def chart(self) -> alt.VConcatChart:
-        workloads = list(dict.fromkeys(comparison.workload for comparison in self.comparisons))
-        title = workloads[0] if len(workloads) == 1 else plural(len(workloads), "workload")
         subtitle = [printable(line) for line in self._subtitle() if line]
         chart = alt.VConcatChart(
             vconcat=self.sections,
-            title=alt.Title(printable(title), subtitle=subtitle),
+            title=alt.Title(printable(title_of(self.comparisons)), subtitle=subtitle),
             config=marks.CONFIG,
             padding=16,
         )

@@ -9,6 +9,7 @@ from xbench.analysis.ranking import effort_of, efforts_in
 from xbench.analysis.scaling import scaling_sweeps
 from xbench.analysis.stages import is_stage, pipelines_in
 from xbench.analysis.sweeps import thread_sweeps
+from xbench.model.labels import title_of
 from xbench.model.results import Comparison, Run, VariantResult
 from xbench.report.charts.figure import chart_for
 from xbench.report.charts.labels import error_text, time_title
@@ -32,7 +33,7 @@ from xbench.report.terminal.grid import grid_heading, labelled
 from xbench.report.terminal.shortening import shorten
 from xbench.report.terminal.stages import stage_rows
 from xbench.report.terminal.sweep import describe_sweep
-from xbench.units import digits, plural
+from xbench.units import digits
 
 Cases = Mapping[str, Comparison]  # by label, which is empty for a case that stands alone
 
@@ -40,16 +41,16 @@ Cases = Mapping[str, Comparison]  # by label, which is empty for a case that sta
 def contents(run: Run, comparisons: Sequence[Comparison]) -> Iterator[Block]:
     """The records must have been `published`."""
     cases = _labelled(comparisons)
-    workloads = list(dict.fromkeys(one.workload for one in comparisons))
-    title = workloads[0] if len(workloads) == 1 else plural(len(workloads), "workload")
+    workloads = _by_workload(comparisons)
     answer = [_unfinished(run), *_answer(comparisons)]
     if run.suite and len(workloads) > 1:
         yield from section(run.suite, 0, [*answer, *_summary_figure(run.suite, comparisons)])
-        for workload, own in _by_workload(comparisons).items():
+        for workload, own in workloads.items():
             curves = scaling_sweeps(own) or thread_sweeps(own) or any(one.at_error for one in own)
             yield from section(workload, 1, _results(_labelled(own), figure=bool(curves)))
     else:
-        yield from section(run.suite or title, 0, [*answer, *_results(cases, whole=True)])
+        title = run.suite or title_of(comparisons)
+        yield from section(title, 0, [*answer, *_results(cases, whole=True)])
     yield from section("Findings and caveats", 1, _findings(cases))
     yield from section("Where the time goes", 1, causes.explanations(cases))
     yield from section("Patches", 1, causes.patches(cases))

@@ -13,7 +13,7 @@ from rich.text import Text
 from xbench.analysis.caveats import basis_of, tally
 from xbench.analysis.ranking import fastest, gap_between, rests_on_learned_input
 from xbench.model.cases import Compile
-from xbench.model.labels import axes_of, common_ground
+from xbench.model.labels import axes_of, common_ground, title_of
 from xbench.model.results import Comparison, VariantResult
 from xbench.report.terminal.case_table import elsewhere
 from xbench.report.terminal.shortening import shortened
@@ -63,14 +63,12 @@ def _place(comparison: Comparison) -> dict[str, str]:
 
 
 def grid_heading(comparisons: Sequence[Comparison], machine: bool = True) -> str:
-    workloads = list(dict.fromkeys(one.workload for one in comparisons))
-    title = workloads[0] if len(workloads) == 1 else plural(len(workloads), "workload")
     facts = [plural(len(comparisons), "case")]
     facts += filter(None, [common_ground([axes_of(one) for one in comparisons])])
     if machine and len({one.machine.machine_id for one in comparisons}) == 1:
         facts += elsewhere(comparisons[0])
     tail = ", ".join(tally(map(basis_of, comparisons)))
-    return f"{title}  {' · '.join(facts)}" + (f" ({tail})" if tail else "")
+    return f"{title_of(comparisons)}  {' · '.join(facts)}" + (f" ({tail})" if tail else "")
 
 
 def grid(cases: Cases, say: Wording) -> Iterator[RenderableType]:
