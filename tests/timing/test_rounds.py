@@ -7,7 +7,7 @@ from scripted import case, runner, sample
 from xbench.agreement.state import CaseState
 from xbench.model.cases import Policies
 from xbench.model.samples import Sample
-from xbench.timing.gc_cycles import Heap, fulls_in
+from xbench.timing.gc_cycles import fulls_in
 from xbench.timing.round_budget import MIN_ROUNDS, PrecisionGoal, RoundBudget, round_budget_for
 from xbench.timing.rounds import MAX_ROUNDS, Rounds
 from xbench.timing.warmup import warm_up
@@ -135,11 +135,46 @@ def test_pages_that_go_back_at_each_full_collection_are_not_taken_for_growth():
     assert measured(runner("a", call))[0].spent_ns < 4.1 * 200e6
 
 
+def test_a_late_step_in_the_heap_counts_as_warm_up_and_costs_no_round():
+    def call(number):
+        return {"ns": 5e6, "grows": 8 << 20} if number in late else 5e5
+
+    late, subject = set(), runner("a", call)
+    warm_up(subject)
+    late |= {subject.worker.calls + 3, subject.worker.calls + 30}
+    rounds = Rounds([subject], RoundBudget([], 2e9, 1.5e9, 6e9), random.Random(0))
+    found = rounds.measure()["a"]
+    assert (found.mean_ns, sum(found.kept)) == (5e5, MIN_ROUNDS)
+    assert not rounds.redone and not rounds.disturbed
+
+
+@pytest.mark.parametrize("call_ns", [5e5, 4e8])
+def test_growth_at_every_call_is_timed_where_nothing_collects(call_ns):
+    rounds, means = measured(runner("a", lambda _: {"ns": call_ns, "grows": int(call_ns)}))
+    assert means["a"].mean_ns == call_ns and not rounds.disturbed
+
+
+def test_a_later_process_does_not_time_the_cycle_that_first_touches_its_pages():
+    usual = collecting(100, 160e6, True, 97)
+
+    def call(number):
+        pages = {"grows": -99 * 10**6 if usual(number)["gc_ns"] else 10**6}
+        is_first = len(fulls_in(subject.samples)) == 1 and len(subject.warmup) == warmed
+        return usual(number) | pages | ({"ns": 9e5} if is_first else {})
+
+    subject, warmed = runner("a", call), None
+    warm_up(subject)
+    warmed, subject.worker.resident = len(subject.warmup), 400 * 10**6
+    budget = RoundBudget([], 2e9, 1.5e9, 6e9, one_cycle=frozenset("a"), heaps={"a": 400 * 10**6})
+    assert Rounds([subject], budget, random.Random(0)).measure()["a"].work_ns == pytest.approx(4e5)
+    assert len(subject.warmup) > warmed
+
+
 def test_a_later_process_skips_to_a_cycle_on_the_heap_that_the_first_one_needed():
     subject = runner("a", collecting(100, 160e6, True, 97))
     warm_up(subject)
     subject.worker.resident = 300
-    budget = RoundBudget([], 2e9, 1.5e9, 6e9, heaps={"a": Heap(400, 420)})
+    budget = RoundBudget([], 2e9, 1.5e9, 6e9, heaps={"a": 400})
     Rounds([subject], budget, random.Random(0)).measure()
     (asked,) = [fields for _, _, fields in subject.worker.log if fields.get("end_cycle")]
     assert asked["missing_bytes"] == 100

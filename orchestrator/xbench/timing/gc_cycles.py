@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from itertools import pairwise
 from statistics import fmean
-from typing import NamedTuple
 
 from xbench.model.samples import WHOLE_CYCLES, Sample
 
@@ -24,22 +23,19 @@ def collections_in(samples: Sequence[Sample]) -> int:
     return sum(sample.collections for sample in samples)
 
 
-class Heap(NamedTuple):
-    """What a process held in memory. Small objects' pages go back at each full collection."""
-
-    kept_bytes: int = 0  # through its last one
-    peak_bytes: int = 0
+def kept_bytes(samples: Sequence[Sample]) -> int:
+    """The most in memory after a full collection, which gives small objects' pages back."""
+    return max((samples[index].resident_bytes for index in fulls_in(samples)), default=0)
 
 
-def heap_of(samples: Sequence[Sample]) -> Heap:
-    resident, fulls = [sample.resident_bytes for sample in samples], fulls_in(samples)
-    return Heap(resident[fulls[-1]] if fulls else 0, max(resident))
+def peak_bytes(samples: Sequence[Sample]) -> int:
+    return max(sample.resident_bytes for sample in samples)
 
 
-def heap_grew(cycle: Sequence[Sample], peak_bytes: int) -> bool:
+def heap_grew(cycle: Sequence[Sample], earlier_peak: int) -> bool:
     """Past its earlier peak, or from one full collection to the next."""
     start, end = cycle[0].resident_bytes, cycle[-1].resident_bytes
-    growth = max(heap_of(cycle).peak_bytes - max(start, peak_bytes), end - start)
+    growth = max(peak_bytes(cycle) - max(start, earlier_peak), end - start)
     return growth > HEAP_MOVES_BYTES_PER_NS * spent_ns(cycle[1:])
 
 

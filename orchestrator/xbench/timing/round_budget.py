@@ -9,7 +9,7 @@ from xbench.analysis.case_evidence import CaseEvidence
 from xbench.analysis.precision import wanted_width
 from xbench.analysis.statistics import USUAL_SCATTER, log_moments, paired_ratios
 from xbench.model.samples import Sample
-from xbench.timing.gc_cycles import Heap, cycles_differ_by, fulls_in
+from xbench.timing.gc_cycles import cycles_differ_by, fulls_in
 
 ERRORS_IN_WIDTH = 4  # an error this much smaller than the wanted width adds little to it
 USUAL_COUNTS_AS = 2  # degrees of freedom, beside the scatter that has been seen
@@ -39,7 +39,7 @@ class RoundBudget:
     cycling: frozenset[str] = frozenset()  # the variants that have been seen to go in cycles
     one_cycle: frozenset[str] = frozenset()  # those for which a single cycle will do
     no_waiting: frozenset[str] = frozenset()  # and those whose foretold cycles do not come
-    heaps: Mapping[str, Heap] = field(default_factory=dict)  # as an earlier process found them
+    heaps: Mapping[str, int] = field(default_factory=dict)  # the bytes that earlier processes kept
 
     def halved(self) -> "RoundBudget":
         """For each of two sets of rounds, which together give what one would."""

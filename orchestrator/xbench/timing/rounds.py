@@ -9,12 +9,11 @@ from xbench.model.protocol import Settle
 from xbench.model.samples import WHOLE_CYCLES, Replicate, Sample, summarise, summarise_calls
 from xbench.runtimes.process import WorkerError
 from xbench.timing.gc_cycles import (
-    Heap,
     collections_in,
     fulls_in,
     heap_grew,
-    heap_of,
     needs_young_cycles,
+    peak_bytes,
     spent_ns,
 )
 from xbench.timing.round_budget import Round, RoundBudget
@@ -30,6 +29,7 @@ OVERDUE = 4  # times the young collections after which one was foretold
 COLLECTIONS_TO_FORGET = 100  # until the wait for rivals has left the collector's running averages
 EVENS_OUT = 30  # a cycle of this many collections is much like the next
 SPARE_CYCLES = 3  # the first cycles also grow the heap, which a long loop pays for only once
+SPARE_ROUNDS = 8  # likewise for a heap that grows in steps, after warm-up seemed to have ended
 WORTH_A_NOTE = 0.04  # the share of a cycle that its full collection takes
 POOLS_ASLEEP_S = 0.001  # idle thread pools spin for well under a millisecond
 
@@ -92,12 +92,17 @@ class Rounds:
 
     def _time_rounds(self, runners: list[Runner], budget: RoundBudget) -> None:
         clean: list[Round] = []
-        first, start_ns = self.count, self.spent_ns
+        first, start_ns, spare = self.count, self.spent_ns, SPARE_ROUNDS
+        spare_until_ns = start_ns + budget.rounds_ns / 2
         while runners := [runner for runner in runners if runner.failure is None]:
             spent = self.spent_ns - start_ns
             if self.count - first >= MAX_TRIES or _enough(runners, clean, spent, budget):
                 break
             taken = self._round(runners)
+            if spare and self.spent_ns < spare_until_ns and any(map(_is_warming, runners)):
+                self._mark(taken, clean=False)
+                first, spare = first + 1, spare - 1
+                continue
             is_clean = not any(sample.preempted for sample in taken.values())
             self._mark(taken, is_clean)
             if is_clean:
@@ -108,16 +113,16 @@ class Rounds:
     def _time_cycles(self, runner: Runner) -> None:
         """Cycles in which the heap grows are warm-up: a long loop pays for that only once."""
         self._marks.setdefault(runner.name, [])
-        deadline_ns, spare = self.spent_ns + self.budget.cycles_ns, SPARE_CYCLES
+        deadline_ns, spare, peak = self.spent_ns + self.budget.cycles_ns, SPARE_CYCLES, 0
         cycle = runner.foresee_full_cycle()
         foreseen = cycle.young_collections if cycle else 0
-        peak_bytes = self._skip_to_a_cycle(runner)
+        self._skip_to_a_cycle(runner)
         while self._time_until_full(runner, deadline_ns, foreseen):
             if len(fulls := fulls_in(runner.samples)) > 1:
                 last = runner.samples[fulls[-2] :]
                 time_for_another = self.spent_ns + spent_ns(last) < deadline_ns
-                if spare and time_for_another and heap_grew(last, peak_bytes):
-                    peak_bytes, spare = max(peak_bytes, heap_of(last).peak_bytes), spare - 1
+                if spare and time_for_another and heap_grew(last, peak):
+                    peak, spare = max(peak, peak_bytes(last)), spare - 1
                     self._count_as_warmup(runner, fulls[-1])
                 elif len(fulls) > self._cycles_wanted(runner, last) or not time_for_another:
                     return
@@ -145,16 +150,14 @@ class Rounds:
         alike = runner.name in self.budget.one_cycle or collections_in(last) >= EVENS_OUT
         return 1 if alike else WHOLE_CYCLES
 
-    def _skip_to_a_cycle(self, runner: Runner) -> int:
-        """On the heap that an earlier process came to need. Returns the peak to expect."""
+    def _skip_to_a_cycle(self, runner: Runner) -> None:
+        """On the heap that an earlier process came to need."""
         self._count_as_warmup(runner, len(runner.samples))
-        heap = self.budget.heaps.get(runner.name, Heap())
-        missing = max(0, heap.kept_bytes - runner.worker.resident_bytes())
+        missing = max(0, self.budget.heaps.get(runner.name, 0) - runner.worker.resident_bytes())
         try:
             runner.worker.request(Settle(COLLECTIONS_TO_FORGET, True, missing))
         except WorkerError as error:
             runner.failure = error
-        return heap.peak_bytes + missing
 
     def _count_as_warmup(self, runner: Runner, count: int) -> None:
         runner.warmup += runner.samples[:count]
@@ -195,6 +198,11 @@ class Rounds:
             return summarise_calls(runner.warmup, runner.samples, rounds)
         clean = [is_clean or self.disturbed for _, is_clean in marks]
         return summarise(runner.warmup, runner.samples, rounds, clean)
+
+
+def _is_warming(runner: Runner) -> bool:
+    policies = runner.policies
+    return runner.grew and policies.gc == "on" and policies.warmup.kind == "auto"
 
 
 def _enough(runners: list[Runner], clean: list[Round], spent: float, budget: RoundBudget) -> bool:

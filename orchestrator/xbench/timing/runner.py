@@ -8,6 +8,7 @@ from xbench.model.protocol import Collect, Reply, Request, Settle, TimeSlice
 from xbench.model.samples import Sample
 from xbench.runtimes.base import FullCycle, Runtime
 from xbench.runtimes.process import WorkerError
+from xbench.timing.gc_cycles import HEAP_MOVES_BYTES_PER_NS
 
 SLICE_NS = 4e6
 BRIEF_CALL_NS = 5e4  # half a slice holds enough such calls
@@ -41,6 +42,8 @@ class Runner:
     settled_at: int = 0  # the slices of warm-up before the collector was settled
     idle_bytes: int = 0  # the live heap between two calls, where the runtime tells
     calls: int = 1
+    grew: bool = False  # the latest slice took the heap to a new peak
+    _peak_bytes: int = 0
     _recent: list[Sample] = field(default_factory=list)
     _timed: bool = False
     _cap_bytes: int = 0
@@ -62,6 +65,8 @@ class Runner:
         figures = {each.name: getattr(reply, each.name) for each in fields(reply)}
         sample = Sample(**figures, calls=calls, untimed_calls=int(refill), resident_bytes=resident)
         self.singles_ns += reply.singles_ns
+        self.grew = resident - self._peak_bytes > HEAP_MOVES_BYTES_PER_NS * sample.elapsed_ns
+        self._peak_bytes = max(self._peak_bytes, resident)
         self._resize(sample)
         self._collect(resident)
         return sample

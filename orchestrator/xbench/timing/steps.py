@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from xbench.analysis.case_evidence import CaseEvidence
 from xbench.model.protocol import Rotate
-from xbench.timing.gc_cycles import Heap, heap_of
+from xbench.timing.gc_cycles import kept_bytes
 from xbench.timing.participant import Participant, gives_peak_memory, isolated, still_ok
 from xbench.timing.round_budget import RoundBudget, round_budget_for
 from xbench.timing.rounds import Rounds
@@ -44,10 +44,13 @@ def running_ns(side: Participant) -> float:
     return side.first.wall_ns - side.first.compile_ns
 
 
-def _known_heaps(state: CaseEvidence, sides: list[Participant]) -> dict[str, Heap]:
-    """The process that peak memory comes from must grow its heap by its own calls."""
+def _known_heaps(state: CaseEvidence, sides: list[Participant]) -> dict[str, int]:
+    """The process that peak memory comes from must grow its heap by its own calls.
+
+    The largest counts, since a process may have ended just after it gave pages back.
+    """
     return {
-        side.name: heap_of(side.evidence.replicates[-1].samples)
+        side.name: max(kept_bytes(replicate.samples) for replicate in side.evidence.replicates)
         for side in sides
         if state.case.policies.allocator == "fixed"
         and side.evidence.replicates
