@@ -63,6 +63,30 @@ def test_sites_are_measured_on_the_baselines_data_and_the_scripts_claim_is_judge
     assert loop["checked"] and [variant["status"] for variant in loop["variants"]] == ["ok", "ok"]
 
 
+GARBAGE = """
+function rod(heat)
+    before = Base.gc_time_ns()
+    began = time()
+    for step in 1:200
+        heat[2:end-1] .+= 0.25 .* (heat[3:end] .- 2 .* heat[2:end-1] .+ heat[1:end-2])
+    end
+    took = time() - began
+    collecting = Base.gc_time_ns() - before
+    GC.gc()
+    before = Base.gc_time_ns()
+    GC.gc()
+    write("share_of_a_full_one", string(collecting / (Base.gc_time_ns() - before)))
+end
+rod(ones(5000))
+"""
+
+
+def test_the_workers_own_garbage_is_not_collected_on_a_scripts_clock(compare, write, tmp_path):
+    write("rod.jl", GARBAGE)
+    compare("rod.jl")
+    assert float((tmp_path / "share_of_a_full_one").read_text()) < 0.6
+
+
 def test_a_function_loads_without_its_harness_and_a_whole_harness_is_a_finding(compare, write):
     write("a.py", PYTHON)
     write("b.jl", JULIA)

@@ -117,6 +117,8 @@ function find_sites(request::Message)
     haskey(request, "save") || return message("written" => places)
     recorder = Recorder(; written = Written(; with_clocks = true), save = request["save"])
     home = LOADED[file] = new_home()
+    # The full collection that the worker's start has made due must miss the script's clock.
+    foreach(collect_garbage, (true, false))
     ending = something(run_file(recorder, home, request), "")
     return message(
         "written" => places,
