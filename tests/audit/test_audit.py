@@ -262,6 +262,37 @@ def test_work_put_off_is_lazy_and_a_view_that_work_has_chosen_is_not(compare, wr
     assert codes(compare(*expected, "--input", "a=uniform(5000,8)")) == expected
 
 
+@pytest.mark.parametrize("size", [50, 2000])
+def test_a_wrapper_is_lazy_by_what_each_fresh_result_costs_to_read(compare, write, size):
+    write(
+        "w.py",
+        """
+        import functools
+        import numpy as np
+        def plain(a): return np.sin(a)
+        class Ready:
+            def __init__(self, a): self.value = np.sin(a)
+            def __array__(self, dtype=None, copy=None): return self.value
+        @functools.cache
+        def set_up(): sum(range(20_000))
+        class SlowOnce(Ready):
+            def __array__(self, dtype=None, copy=None):
+                set_up()
+                return self.value
+        class Kept:
+            def __init__(self, a): self.a = a
+            @functools.cached_property
+            def value(self):
+                sum(range(20_000))
+                return np.sin(self.a)
+            def __array__(self, dtype=None, copy=None): return self.value
+        """,
+    )
+    expected = {f"w.py:{name}": [] for name in ("plain", "Ready", "SlowOnce")}
+    expected["w.py:Kept"] = ["lazy-output"]
+    assert codes(compare(*expected, "--input", f"a=uniform({size})")) == expected
+
+
 def test_a_cost_that_the_slices_miss_shows_in_a_sustained_run(compare, write):
     write(
         "s.py",

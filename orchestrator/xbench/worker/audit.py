@@ -21,7 +21,10 @@ MOST_PARTS = 100  # of a result, that are looked at
 
 # Results from these packages hold their values, however long they take to convert.
 _CONCRETE = {"builtins", "collections", "array", "numpy", "scipy", "pandas", "polars", "pyarrow"}
-_COLD_NS, _WARM_NS = 20_000, 1_000  # what evaluating costs when there is nothing to do
+_COLD_NS, _WARM_NS = 20_000, 1_000  # by how much evaluating may vary with nothing to do
+_BEYOND_NOISE_NS = 10e6
+_LONG_CALL_NS = 1e9  # beside which less than that cannot matter
+_FRESH_RESULTS = 2
 
 
 def laziness(result: Any, job: Job, changes: list[Change]) -> Message:
@@ -48,9 +51,19 @@ def laziness(result: Any, job: Job, changes: list[Change]) -> Message:
             leaf, cost_ns = _evaluate(leaf)
         if any(job.framework.shares_memory(leaf, given) for given in untouched):
             words = "a view of its input"
-            cost_ns += min(_cpu_ns(_copy, leaf)[1] for _ in range(3))
+            cost_ns += _best_ns(_copy, leaf)
         if cost_ns > 0:
             found = {"lazy": words, "deferred_ns": found.get("deferred_ns", 0) + cost_ns}
+    return found
+
+
+def confirmed(found: Message, job: Job, changes: list[Change], call_ns: float) -> Message:
+    """A result can be evaluated for the first time only once, so chance and one-off costs are in
+    that time. Where it is short enough to be all theirs, fresh results are timed too."""
+    for _ in range(_FRESH_RESULTS if call_ns < _LONG_CALL_NS else 0):
+        if 0 < found.get("deferred_ns", 0) < _BEYOND_NOISE_NS:
+            again = laziness(job.function(*job.next_arguments()), job, changes)
+            found = min(found, again, key=lambda each: each.get("deferred_ns", 0))
     return found
 
 
@@ -64,12 +77,25 @@ def _is_wrapper(value: Any) -> bool:
 def _evaluate(wrapper: Any) -> tuple[Any, int]:
     """It may keep what it works out, so the first time counts as well as the best."""
     value, first_ns = _cpu_ns(evaluated, wrapper)
-    best_ns = min(_cpu_ns(evaluated, wrapper)[1] for _ in range(3))
-    return value, max(first_ns - _COLD_NS, best_ns - _WARM_NS, 0)
+    best_ns, idle_ns = _best_ns(evaluated, wrapper), _best_ns(evaluated, _Ready())
+    return value, max(first_ns - idle_ns - _COLD_NS, best_ns - idle_ns - _WARM_NS, 0)
+
+
+class _Ready:
+    """A wrapper with nothing to do, whose time is xbench's own."""
+
+    value = np.zeros(1)
+
+    def __array__(self, dtype: object = None, copy: object = None) -> Any:
+        return self.value
 
 
 def _copy(view: Any) -> Any:
     return np.array(evaluated(view))
+
+
+def _best_ns(work: Callable[[Any], Any], value: Any) -> int:
+    return min(_cpu_ns(work, value)[1] for _ in range(3))
 
 
 def _cpu_ns(work: Callable[[Any], Any], value: Any) -> tuple[Any, int]:

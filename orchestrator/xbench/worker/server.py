@@ -156,26 +156,29 @@ class Server:
         self.binding.after_call(result)
         self.counters.watch_compilers()  # a call may import them
         with self.memory.uncounted(job.input_bytes, job.held_bytes):
-            reply.update(self._effects(result, before, request.get("save")))
+            call_ns = reply["wall_ns"] - reply["compile_ns"]
+            reply.update(self._effects(result, before, request.get("save"), call_ns))
             del result
             if watch.seen:
                 self.announce(True)  # it may call again, which is not this call's time
             reply["returns_early"] = confirm(self.binding, watch)
         return reply
 
-    def _effects(self, result: Any, before: dict[int, Snapshot], save: str | None) -> Message:
+    def _effects(
+        self, result: Any, before: dict[int, Snapshot], save: str | None, call_ns: float
+    ) -> Message:
         job = self.job
         changes = find_changes(job, before)
-        effects = audit.laziness(result, job, changes)
-        if save:
-            effects["output"] = values.write(result, save)
+        lazy = audit.laziness(result, job, changes)
+        effects: Message = {"output": values.write(result, save)} if save else {}
         effects.update(describe_changes(job, result, changes, save))
-        if changes:
+        if changes or "deferred_ns" in lazy:
             self.announce(True)  # it may call again, which is not this call's time
+        if changes:
             plan_restoring(job, result, changes)
         for facts in effects["changes"]:
             facts["write_only"] = job.write_only.get(facts["name"], False)
-        return effects
+        return {**effects, **audit.confirmed(lazy, job, changes, call_ns)}
 
     def slice(self, request: Message) -> Message:
         hands_off = self.binding.hands_off and self.settings.get("threads") == 1
